@@ -25,16 +25,16 @@ from benchmarks.projects import print_table
 from winoforge.config.quantize import QuantizeSettings
 from winoforge.data.preprocess import Preprocessing
 from winoforge.data.store import Dataset
+from winoforge.frontends.load import load_model, model_path
+from winoforge.ir.integer import IntNetwork
 from winoforge.network.graph import TrainedNetwork
-from winoforge.network.keras_model import to_keras, weights_of
-from winoforge.network.load import load_model, model_path
 from winoforge.network.lower import lower
 from winoforge.quantize.calibration import calibrate
 from winoforge.quantize.convert import convert
 from winoforge.quantize.equalize import equalize
-from winoforge.quantize.integer import IntNetwork
 from winoforge.quantize.reference import quantize_input, run_network, to_scores
 from winoforge.quantize.widths import widths_for
+from winoforge.train.keras_model import to_keras, weights_of
 
 FEW_IMAGES = 4
 REPEATS = 3

@@ -18,11 +18,11 @@ from benchmarks.projects import build_project, print_table
 from winoforge.data.store import Dataset
 from winoforge.network.graph import TrainedNetwork
 from winoforge.network.lower import lower
-from winoforge.plan.model import Plan
+from winoforge.pipeline.model import Plan
 from winoforge.quantize.evaluation import Evaluation
 from winoforge.quantize.measure import float_classes
-from winoforge.search.history import WEIGHTS, History
 from winoforge.search.result import SearchResult
+from winoforge.train.history import WEIGHTS, History
 
 ALEXNET_CONV_MACS = 1_072_835_712
 TARGET_REDUCTION = 12.5

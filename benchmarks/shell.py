@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.projects import print_table
 from benchmarks.throughput import CORES, build, simulated
 from tests.host.simulated import MEMORY_ADDRESS, Card, compile_card
-from winoforge.emit.regmap import Shell
 from winoforge.host import registers
+from winoforge.links.regmap import Shell
 
 CASES = ("alexnet_s-16", "alexnet_s-8", "alexnet_s-600")
 LATENCY = 100  # cycles, of every read and every write response

@@ -18,12 +18,12 @@ from typing import Any
 import numpy as np
 
 from benchmarks.projects import build_project, print_table
-from winoforge.config.board import Resources
-from winoforge.engine.job import local_job
-from winoforge.engine.tools import require_tool
-from winoforge.openflow.synthesis import count_resources
-from winoforge.plan.model import Plan
-from winoforge.verify.sim import SimResult
+from winoforge.engines.sim import SimResult
+from winoforge.families.resources import Resources
+from winoforge.flows.open.synthesis import count_resources
+from winoforge.pipeline.model import Plan
+from winoforge.runner.job import local_job
+from winoforge.runner.tools import require_tool
 
 DATA = {"alexnet_s": ((224, 224, 3), 2), "lenet5": ((28, 28, 1), 10), "radar": ((32, 3, 4), 2)}
 PUBLISHED_LIMITS = {"dsp": 85, "lut": 40_337, "bram": 125.5}

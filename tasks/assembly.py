@@ -8,14 +8,14 @@ from pathlib import Path
 
 from winoforge.config.board import load_board
 from winoforge.config.load import load_project
-from winoforge.engine.blueprint import Blueprint
-from winoforge.engine.graph import Graph
-from winoforge.engine.places import BUILD
-from winoforge.engine.step import Step
-from winoforge.engine.tools import Tool, find_tool
-from winoforge.engine.workspace import Workspace
 from winoforge.errors import WinoforgeError
 from winoforge.report.summary import closing_lines
+from winoforge.runner.blueprint import Blueprint
+from winoforge.runner.graph import Graph
+from winoforge.runner.places import BUILD
+from winoforge.runner.step import Step
+from winoforge.runner.tools import Tool, find_tool
+from winoforge.runner.workspace import Workspace
 from winoforge.tasks.context import Context
 from winoforge.tasks.outline import images_in_tables, outline_of
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from winoforge.engine.cores import usable_cores
-from winoforge.engine.step import Step
+from winoforge.runner.cores import usable_cores
+from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from winoforge.engine.doit_commands import DOIT_CONFIG, doit_tasks
+from winoforge.runner.doit_commands import DOIT_CONFIG, doit_tasks
 from winoforge.tasks.assembly import load
 
 __all__ = ["DOIT_CONFIG", "task_winoforge"]

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from winoforge.engine.step import Step
+from winoforge.flows.amd.hls_layout import clocks_by_part, sources_folder
 from winoforge.resources import HLS_SRC, TEMPLATES
+from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
-from winoforge.vendor.hls_layout import clocks_by_part, sources_folder
 
 LAYERS = Path("build/layers")
 
@@ -22,7 +22,7 @@ def steps(context: Context) -> Iterator[Step]:
     yield Step(
         name="csim",
         summary="Run the C++ engine against the integer reference, and count its loop trips",
-        run="winoforge.verify.csim:csim",
+        run="winoforge.engines.csim:csim",
         inputs={
             "plan": Path("build/plan.json"),
             "vectors": Path("build/vectors.npz"),
@@ -39,7 +39,7 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
     yield Step(
         name=f"headers:{layer_id}",
         summary="Write the layer's C++ and its Vitis HLS script",
-        run="winoforge.emit.headers:headers",
+        run="winoforge.engines.headers:headers",
         params={"cosim": project.vendor.cosim},
         inputs={"layer": folder / "layer.npz"},
         outputs=[sources_folder(layer_id)],
@@ -48,7 +48,7 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
     yield Step(
         name=f"compile:{layer_id}",
         summary="Compile the layer's C++ for simulation",
-        run="winoforge.verify.cxx:compile_layer",
+        run="winoforge.engines.cxx:compile_layer",
         params={"id": layer_id},
         inputs={"sources": sources_folder(layer_id)},
         outputs=[folder / "csim.o"],
@@ -60,7 +60,7 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
     yield Step(
         name=f"hls:{layer_id}",
         summary="Make the layer's IP with Vitis HLS",
-        run="winoforge.vendor.hls:synthesise",
+        run="winoforge.flows.amd.hls:synthesise",
         params={"id": layer_id, "clocks": clocks},
         inputs={"sources": sources_folder(layer_id)},
         outputs=[folder / "ip", folder / "hls.json"],
@@ -71,7 +71,7 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
 
 
 def _kernels(layer: Path, cosim: bool) -> list[Path]:
-    from winoforge.emit.hls_files import copied_files
-    from winoforge.plan.design import load_layer
+    from winoforge.engines.hls_files import copied_files
+    from winoforge.pipeline.design import load_layer
 
     return [*copied_files(load_layer(layer)[0].algorithm, cosim), TEMPLATES / "hls"]

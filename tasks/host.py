@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from winoforge.config.board import Board
-from winoforge.engine.step import Step
 from winoforge.host.shipped import shipped_modules
 from winoforge.resources import TEMPLATES
+from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 
 

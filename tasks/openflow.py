@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from winoforge.config.board import Board, clock_mhz
-from winoforge.engine.step import Step
-from winoforge.openflow.nextpnr import device_arguments
+from winoforge.flows.open.nextpnr import device_arguments
 from winoforge.resources import TEMPLATES
+from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 
 LAYERS = Path("build/layers")
@@ -31,7 +31,7 @@ def _synth(layer: str, family: str, default: bool) -> Step:
     return Step(
         name=f"synth:{layer}",
         summary=f"Synthesise the layer with Yosys and count its cells ({family})",
-        run="winoforge.openflow.synthesis:synthesise_layer",
+        run="winoforge.flows.open.synthesis:synthesise_layer",
         params={"id": layer, "family": family},
         inputs={"rtl": folder / "rtl"} | ({} if routed else {"rom": folder / "rom"}),
         outputs=[folder / "synth.json", *([folder / "netlist"] if routed else [])],
@@ -47,7 +47,7 @@ def _route(context: Context, board: Board) -> Step:
     return Step(
         name=f"route:{board.name}",
         summary="Link the layers, then place and route them with nextpnr",
-        run="winoforge.openflow.route:route",
+        run="winoforge.flows.open.route:route",
         params={
             "board": board.name,
             "device": device_arguments(board.part),
@@ -72,7 +72,7 @@ def _bitstream(context: Context, board: Board) -> Step:
     return Step(
         name=f"bitstream:{board.name}",
         summary="Put the weights into the routed design, pack it and read it back",
-        run="winoforge.openflow.pack:pack",
+        run="winoforge.flows.open.pack:pack",
         params={"board": board.name},
         inputs={
             "route": folder / "route",

@@ -7,11 +7,11 @@ from typing import Any
 from winoforge.config.board import Board
 from winoforge.config.project import Project
 from winoforge.data import table
-from winoforge.engine.code import package_version
-from winoforge.engine.digests import digest_of
-from winoforge.engine.places import STATE, read_sealed, write_memo
-from winoforge.engine.workspace import Workspace
-from winoforge.network.load import model_path
+from winoforge.frontends.load import model_path
+from winoforge.runner.code import package_version
+from winoforge.runner.digests import digest_of
+from winoforge.runner.places import STATE, read_sealed, write_memo
+from winoforge.runner.workspace import Workspace
 from winoforge.search.outline import Outline, make_outline
 
 

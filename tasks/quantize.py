@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from winoforge.engine.step import Step
+from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 
 DATA = Path("build/data")
@@ -23,7 +23,7 @@ def steps(context: Context) -> Iterator[Step]:
     yield Step(
         name="vectors",
         summary="Run the reference on test images and extreme inputs",
-        run="winoforge.verify.vectors:vectors",
+        run="winoforge.quantize.vectors:vectors",
         inputs={"network": QUANTIZED, "data": DATA},
         outputs=[Path("build/vectors.npz")],
         packages=["numpy"],

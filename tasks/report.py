@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from winoforge.config.training import SearchSettings
-from winoforge.engine.step import Step
 from winoforge.resources import TEMPLATES
+from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 from winoforge.tasks.training import trained_folders
 

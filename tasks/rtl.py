@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from winoforge.emit.rtl_files import layer_kernels, link_kernels
-from winoforge.engine.step import Step
+from winoforge.engines.rtl_files import layer_kernels, link_kernels
 from winoforge.resources import RTL_SRC, TEMPLATES
+from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 
 LAYERS = Path("build/layers")
@@ -21,7 +21,7 @@ def steps(context: Context) -> Iterator[Step]:
         yield Step(
             name=f"rtl:{layer}",
             summary="Write the layer's SystemVerilog and its ROM contents",
-            run="winoforge.emit.rtl:layer",
+            run="winoforge.engines.rtl:layer",
             inputs={"layer": folder / "layer.npz"},
             outputs=[folder / "rtl", folder / "rom"],
             sources=partial(_layer_sources, context.root / folder / "layer.npz"),
@@ -29,7 +29,7 @@ def steps(context: Context) -> Iterator[Step]:
     yield Step(
         name="core",
         summary="Join the layers into wf_core",
-        run="winoforge.emit.rtl:core",
+        run="winoforge.engines.rtl:core",
         inputs={"plan": PLAN, **logic, **{f"rom:{layer}": LAYERS / layer / "rom" for layer in ids}},
         outputs=[Path("build/core"), Path("build/rtl")],
         sources=[*link_kernels(), *_templates("wf_core")],
@@ -37,7 +37,7 @@ def steps(context: Context) -> Iterator[Step]:
     yield Step(
         name="verilate",
         summary="Compile the core for simulation",
-        run="winoforge.verify.verilate:verilate",
+        run="winoforge.engines.verilate:verilate",
         inputs={"plan": PLAN, "core": Path("build/core"), **logic},
         outputs=[Path("build/sim")],
         sources=[RTL_SRC / "sim", *_templates("wf_probe")],
@@ -47,7 +47,7 @@ def steps(context: Context) -> Iterator[Step]:
     yield Step(
         name="sim",
         summary="Run the RTL against the integer reference, and count its cycles",
-        run="winoforge.verify.sim:sim",
+        run="winoforge.engines.sim:sim",
         inputs={
             "plan": PLAN,
             "program": Path("build/sim"),
@@ -64,6 +64,6 @@ def _templates(module: str) -> list[Path]:
 
 
 def _layer_sources(layer: Path) -> list[Path]:
-    from winoforge.plan.design import load_layer
+    from winoforge.pipeline.design import load_layer
 
     return [*layer_kernels(load_layer(layer)[0].algorithm), *_templates("wf_layer")]

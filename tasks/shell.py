@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from winoforge.config.board import Board, clock_mhz, constraints_file
-from winoforge.emit.ecp5_clock import clock_for
-from winoforge.engine.step import Step
+from winoforge.links.ecp5_clock import clock_for
 from winoforge.resources import RTL_SRC, TEMPLATES
+from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 
 PLAN = Path("build/plan.json")
@@ -18,7 +18,7 @@ def steps(context: Context) -> Iterator[Step]:
     yield Step(
         name="regmap",
         summary="Write the AXI shell, its register constants and the C header",
-        run="winoforge.emit.regmap:make_regmap",
+        run="winoforge.links.regmap:make_regmap",
         inputs={"plan": PLAN},
         outputs=[Path("build/shell")],
         sources=[
@@ -30,7 +30,7 @@ def steps(context: Context) -> Iterator[Step]:
     yield Step(
         name="identity",
         summary="Work out the identity by which the host knows this build's bitstreams",
-        run="winoforge.emit.identity:make_identity",
+        run="winoforge.links.identity:make_identity",
         inputs={"plan": PLAN, "quantized": Path("build/quantized.npz")},
         outputs=[Path("build/identity.mem")],
     )
@@ -44,7 +44,7 @@ def _top(context: Context, board: Board) -> Step:
     return Step(
         name=f"top:{board.name}",
         summary="Write the board's top: PLL, reset, serial link and pins",
-        run="winoforge.emit.board_top:make_top",
+        run="winoforge.links.board_top:make_top",
         params={
             "board": board.name,
             "clock_mhz": mhz,

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from winoforge.config.training import SearchSettings, TrainSettings
-from winoforge.engine.step import Step
-from winoforge.search.history import WEIGHTS
+from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
+from winoforge.train.history import WEIGHTS
 
 IMPORTED = Path("build/imported.npz")
 # Below this many MACs an image, candidates gain more from training side by side than from threads.
@@ -25,7 +25,7 @@ def steps(context: Context) -> Iterator[Step]:
         yield Step(
             name="import",
             summary="Read the trained model file",
-            run="winoforge.search.imported:import_model",
+            run="winoforge.frontends.stage:import_model",
             inputs={"model": Path(outline.trained_file)},
             listed_files=outline.weight_files,
             outputs=[IMPORTED],
@@ -69,7 +69,7 @@ def _train_step(context: Context, index: int, folder: Path, parent: Path | None)
     return Step(
         name=f"train:{index}",
         summary=f"{'Score' if as_it_is else 'Train'} candidate {index} ({candidate.macs:,} MACs)",
-        run="winoforge.search.train:train",
+        run="winoforge.search.stage:train",
         params={
             "network": candidate.network.model_dump(mode="json"),
             "train": None if as_it_is else settings.model_dump(mode="json", exclude={"threads"}),

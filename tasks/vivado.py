@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from winoforge.config.board import Board, clock_mhz, constraints_file, ddr4_variant
-from winoforge.engine.step import Step
-from winoforge.resources import RTL_SRC, TEMPLATES, VIVADO_TCL
-from winoforge.tasks.context import Context
-from winoforge.vendor.hls_layout import ip_folder, sources_folder
-from winoforge.vendor.vivado_layout import (
+from winoforge.flows.amd.hls_layout import ip_folder, sources_folder
+from winoforge.flows.amd.vivado_layout import (
     board_folder,
     design_files,
     vivado_inputs,
     vivado_products,
 )
+from winoforge.resources import RTL_SRC, TEMPLATES, VIVADO_TCL
+from winoforge.runner.step import Step
+from winoforge.tasks.context import Context
 
 LAYERS = Path("build/layers")
 PLAN = Path("build/plan.json")
@@ -49,7 +49,7 @@ def _block_design(context: Context, board: Board) -> Step:
     return Step(
         name=f"blockdesign:{board.name}",
         summary="Write the board's Tcl, sources and constraints, which also run by hand",
-        run="winoforge.vendor.block_design:block_design",
+        run="winoforge.flows.amd.block_design:block_design",
         params={
             **_params(context, board),
             "ddr4": ddr4_variant(board, context.project.vendor.ddr4),
@@ -70,7 +70,7 @@ def _bitstream(context: Context, board: Board) -> Step:
     return Step(
         name=f"bitstream:{board.name}",
         summary="Synthesise, place and route with Vivado",
-        run="winoforge.vendor.vivado:bitstream",
+        run="winoforge.flows.amd.vivado:bitstream",
         params=_params(context, board),
         inputs=inputs,
         outputs=[folder / name for name in (*vivado_products(board), "bitstream.json")],

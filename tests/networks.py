@@ -5,12 +5,12 @@ from math import prod
 import numpy as np
 from hypothesis import strategies as st
 
-from winoforge.network.geometry import resolve_padding, window_output
+from winoforge.ir.geometry import resolve_padding, window_output
+from winoforge.ir.integer import Format, IntGraph, IntLayer, IntNetwork
+from winoforge.ir.node import WEIGHTED
 from winoforge.network.graph import INPUT
-from winoforge.network.node import WEIGHTED
-from winoforge.plan.options import designs, divisors
-from winoforge.plan.stages import Stages
-from winoforge.quantize.integer import Format, IntGraph, IntLayer, IntNetwork
+from winoforge.pipeline.options import designs, divisors
+from winoforge.pipeline.stages import Stages
 
 
 def int_layer(

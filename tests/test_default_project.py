@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from tests.engine.project import Project
-from winoforge.engine.tools import find_tool
+from tests.runner.project import Project
+from winoforge.runner.tools import find_tool
 
 pytestmark = pytest.mark.skipif(
     not all(map(find_tool, ["g++", "verilator"])), reason="needs g++ and Verilator"

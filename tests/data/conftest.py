@@ -10,7 +10,7 @@ from winoforge.config.dataset import DatasetSettings
 from winoforge.data.prepare import prepare
 from winoforge.data.scan import survey
 from winoforge.data.store import Dataset
-from winoforge.engine.job import local_job
+from winoforge.runner.job import local_job
 
 
 @pytest.fixture(autouse=True)

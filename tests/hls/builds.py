@@ -7,12 +7,12 @@ import numpy as np
 from tests.networks import samples
 from winoforge.config.board import load_board
 from winoforge.config.hardware import HardwareSettings
-from winoforge.emit.headers import headers
-from winoforge.plan.design import save_layer
-from winoforge.plan.planner import make_plan
+from winoforge.engines.csim import csim
+from winoforge.engines.cxx import compile_layer
+from winoforge.engines.headers import headers
+from winoforge.pipeline.design import save_layer
+from winoforge.pipeline.planner import make_plan
 from winoforge.quantize.reference import run_network
-from winoforge.verify.csim import csim
-from winoforge.verify.cxx import compile_layer
 
 
 def run(job, stage, params, **inputs):

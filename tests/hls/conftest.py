@@ -1,6 +1,6 @@
 import pytest
 
-from winoforge.engine.job import local_job
+from winoforge.runner.job import local_job
 
 
 @pytest.fixture(scope="session")

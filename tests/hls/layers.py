@@ -6,11 +6,11 @@ import numpy as np
 from hypothesis import given, settings
 
 from tests.networks import designs_for, random_arrays, samples
-from winoforge.emit.headers import stream_output, write_sources
-from winoforge.engine.tools import Tool
-from winoforge.plan.options import designs
-from winoforge.verify.csim import simulate_layer, trip_faults
-from winoforge.verify.cxx import SIM, compile_source, link
+from winoforge.engines.csim import simulate_layer, trip_faults
+from winoforge.engines.cxx import SIM, compile_source, link
+from winoforge.engines.headers import stream_output, write_sources
+from winoforge.pipeline.options import designs
+from winoforge.runner.tools import Tool
 
 
 def drawn(algorithm, count):

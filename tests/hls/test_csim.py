@@ -6,11 +6,11 @@ import pytest
 from tests.hls.builds import make_headers, make_object, prepare, run_csim_task
 from tests.hls.layers import design_with, replay, replay_simulator, simulator, stimuli, written
 from tests.networks import int_layer, int_network, samples, stack
-from winoforge.engine.job import local_job
+from winoforge.engines import csim
+from winoforge.engines.csim import run_csim, simulate_layer
 from winoforge.errors import WinoforgeError
 from winoforge.quantize.reference import run_network
-from winoforge.verify import csim
-from winoforge.verify.csim import run_csim, simulate_layer
+from winoforge.runner.job import local_job
 
 SAME_3X3 = {"kernel": (3, 3), "padding": "same"}
 ONE_VALUE_A_CYCLE = {"images_per_second": 1}

@@ -15,7 +15,7 @@ from tests.hls.layers import (
     written,
 )
 from tests.networks import int_layer
-from winoforge.plan.stages import Stages
+from winoforge.pipeline.stages import Stages
 
 SAME_3X3 = {"kernel": (3, 3), "padding": "same"}
 

@@ -1,6 +1,6 @@
 import json
 
-from winoforge.vendor.hls_report import read_synthesis
+from winoforge.flows.amd.hls_report import read_synthesis
 
 
 def test_every_real_report_gives_its_known_values(shared):

@@ -9,13 +9,13 @@ import pytest
 from tests.hls.builds import make_headers
 from tests.hls.layers import design_with
 from tests.networks import int_layer, random_arrays
-from winoforge.emit.hls_files import KERNELS, copied_files
-from winoforge.engine.job import local_job
-from winoforge.engine.tools import Tool
+from winoforge.engines.cxx import open_headers
+from winoforge.engines.hls_files import KERNELS, copied_files
 from winoforge.errors import WinoforgeError
-from winoforge.plan.design import Algorithm
+from winoforge.pipeline.design import Algorithm
 from winoforge.resources import HLS_SRC
-from winoforge.verify.cxx import open_headers
+from winoforge.runner.job import local_job
+from winoforge.runner.tools import Tool
 
 HEADERS = sorted(HLS_SRC.glob("*.h"))
 # g++ ignores a misspelt pragma, and Vitis HLS only warns.

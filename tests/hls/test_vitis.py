@@ -13,10 +13,10 @@ from tests.hls.layers import design_with
 from tests.networks import int_layer
 from winoforge.config.board import load_board
 from winoforge.config.hardware import HardwareSettings
-from winoforge.engine.job import local_job
 from winoforge.errors import WinoforgeError
-from winoforge.vendor.hls import HlsResult, synthesise
-from winoforge.vendor.hls_layout import clocks_by_part
+from winoforge.flows.amd.hls import HlsResult, synthesise
+from winoforge.flows.amd.hls_layout import clocks_by_part
+from winoforge.runner.job import local_job
 
 pytestmark = pytest.mark.skipif(not shutil.which("tclsh"), reason="needs tclsh")
 

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from tests.host import project, simulated
-from winoforge.emit.regmap import Shell
-from winoforge.plan.model import Plan
+from winoforge.links.regmap import Shell
+from winoforge.pipeline.model import Plan
 from winoforge.quantize.reference import quantize_input, run_network, to_scores
 
 

@@ -11,8 +11,8 @@ from winoforge.config.board import load_board
 from winoforge.config.project import Project
 from winoforge.data.preprocess import Preprocessing
 from winoforge.data.store import Dataset
-from winoforge.engine.job import local_job
-from winoforge.plan.identifiers import layer_ids
+from winoforge.pipeline.identifiers import layer_ids
+from winoforge.runner.job import local_job
 
 BOARDS = ("kcu116", "pynq-z2", "ulx3s")
 CLASSES = ("cat", "d<o>g [b]", "été")

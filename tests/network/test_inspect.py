@@ -7,8 +7,8 @@ import pytest
 
 from tests.quantize.cases import conv, network
 from winoforge.cli.main import main
-from winoforge.network.characterise import characterise
 from winoforge.network.graph import TrainedNetwork
+from winoforge.search.characterise import characterise
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from benchmarks.imported import FILES, open_in_keras, scores_before_softmax
 from tests.network.compare import assert_float_matches, normalised, pixels
 from tests.network.keras_cases import MAP, chain, keras_scores, make_model
 from winoforge.errors import WinoforgeError
-from winoforge.network.load import load_model
+from winoforge.frontends.load import load_model
 from winoforge.network.parameters import parameter_counts
 
 
@@ -75,7 +75,7 @@ def test_hdf5_under_the_name_keras_opens(model, h5):
 
 def test_importing_starts_no_framework(h5):
     script = (
-        "import sys, pathlib; from winoforge.network.load import load_model;"
+        "import sys, pathlib; from winoforge.frontends.load import load_model;"
         "load_model(pathlib.Path(sys.argv[1])); "
         "sys.exit(bool({'keras', 'tensorflow'} & set(sys.modules)))"
     )

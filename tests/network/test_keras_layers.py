@@ -14,7 +14,7 @@ from tests.network.compare import (
 )
 from tests.network.keras_cases import CASES, MAP, chain, keras_scores, make_model
 from winoforge.errors import WinoforgeError
-from winoforge.network.load import load_model
+from winoforge.frontends.load import load_model
 from winoforge.network.lower import lower_structure
 from winoforge.network.parameters import parameter_counts
 

@@ -17,8 +17,8 @@ from tests.network.compare import (
 from tests.quantize.cases import FLATTEN, NORM, RELU, act, conv, dense, network, pool, trained
 from winoforge.errors import WinoforgeError
 from winoforge.network.graph import INPUT
-from winoforge.network.keras_model import to_keras, weights_of
 from winoforge.network.lower import lower_structure
+from winoforge.train.keras_model import to_keras, weights_of
 
 SHAPE = (6, 5, 2)
 PAD = {"op": "zero_pad", "padding": (1, 0, 2, 1)}

@@ -18,8 +18,8 @@ from tests.network.compare import (
 )
 from tests.network.onnx_graphs import evaluated, make
 from winoforge.errors import WinoforgeError
+from winoforge.frontends.load import load_model, model_files
 from winoforge.network.evaluate import run_float
-from winoforge.network.load import load_model, model_files
 from winoforge.network.lower import lower
 
 

@@ -14,8 +14,8 @@ from tests.network.compare import assert_close, normalised, pixels
 from tests.network.keras_cases import keras_scores, make_model
 from tests.network.onnx_graphs import evaluated, make
 from winoforge.cli.main import main
-from winoforge.engine.tools import find_tool
 from winoforge.network.graph import TrainedNetwork
+from winoforge.runner.tools import find_tool
 
 needs_engines = pytest.mark.skipif(
     not (find_tool("g++") and find_tool("verilator")), reason="needs g++ and Verilator"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from winoforge.errors import WinoforgeError
-from winoforge.network.load import load_model, model_path
+from winoforge.frontends.load import load_model, model_path
 from winoforge.network.lower import lower_structure
 from winoforge.network.parameters import parameter_counts
 from winoforge.resources import MODELS

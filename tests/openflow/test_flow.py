@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from winoforge.engine.job import local_job
-from winoforge.engine.tools import run_tool
 from winoforge.errors import WinoforgeError
-from winoforge.openflow import patch
-from winoforge.openflow.model import Route, Synthesis
-from winoforge.openflow.nextpnr import device_arguments
-from winoforge.openflow.pack import pack
-from winoforge.openflow.roms import Rom, list_roms
-from winoforge.openflow.route import route
-from winoforge.openflow.synthesis import ecp5_netlist, synthesise_layer
+from winoforge.flows.bitstream import Bitstream
+from winoforge.flows.open import patch
+from winoforge.flows.open.model import Route, Synthesis
+from winoforge.flows.open.nextpnr import device_arguments
+from winoforge.flows.open.pack import pack
+from winoforge.flows.open.roms import Rom, list_roms
+from winoforge.flows.open.route import route
+from winoforge.flows.open.synthesis import ecp5_netlist, synthesise_layer
 from winoforge.resources import RTL_SRC
-from winoforge.vendor.bitstream import Bitstream
+from winoforge.runner.job import local_job
+from winoforge.runner.tools import run_tool
 
 TINY = Path(__file__).parent / "tiny"
 ROMS = [
@@ -110,8 +110,8 @@ def test_patched_bitstream_equals_one_routed_with_the_real_contents(built, copy,
         return used
 
     monkeypatch.setattr(Rom, "write", write_real)
-    monkeypatch.setattr("winoforge.openflow.route.ecp5_netlist", link_with_real_contents)
-    monkeypatch.setattr("winoforge.openflow.route.RomMap", lambda *_: None)
+    monkeypatch.setattr("winoforge.flows.open.route.ecp5_netlist", link_with_real_contents)
+    monkeypatch.setattr("winoforge.flows.open.route.RomMap", lambda *_: None)
     synthesise(copy)
     place(copy)
     run_tool("ecppack", ["build/tiny/route/placeholders.config", "direct.bit"], copy)

@@ -4,15 +4,15 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from winoforge.config.board import Resources
-from winoforge.engine.job import local_job
-from winoforge.engine.tools import find_tool
 from winoforge.errors import WinoforgeError
-from winoforge.openflow.cells import resources_of
-from winoforge.openflow.nextpnr import device_arguments, read_report
-from winoforge.openflow.patch import RomMap
-from winoforge.openflow.roms import Rom
-from winoforge.openflow.synthesis import count_resources
+from winoforge.families.resources import Resources
+from winoforge.flows.open.cells import resources_of
+from winoforge.flows.open.nextpnr import device_arguments, read_report
+from winoforge.flows.open.patch import RomMap
+from winoforge.flows.open.roms import Rom
+from winoforge.flows.open.synthesis import count_resources
+from winoforge.runner.job import local_job
+from winoforge.runner.tools import find_tool
 
 ROM = Rom("weights.mem", 36, 512)
 

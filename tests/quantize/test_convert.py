@@ -22,10 +22,10 @@ from tests.quantize.cases import (
 )
 from winoforge.config.quantize import QuantizeSettings
 from winoforge.errors import WinoforgeError
+from winoforge.ir.node import WEIGHTED
 from winoforge.network.evaluate import run_float
 from winoforge.network.graph import INPUT
 from winoforge.network.lower import lower
-from winoforge.network.node import WEIGHTED
 from winoforge.quantize.convert import convert, convert_to_format
 from winoforge.quantize.equalize import equalize
 from winoforge.quantize.reference import quantize_input, run_layer
@@ -60,7 +60,7 @@ def assert_fits(fixed):
 
 @pytest.mark.parametrize("case", LAYERS)
 def test_scores_are_close_to_those_of_keras(case, data):
-    from winoforge.network.keras_model import to_keras
+    from winoforge.train.keras_model import to_keras
 
     model, x = trained(LAYERS[case]), data.split("test").read(slice(None))
     expected = np.asarray(to_keras(model.network, model.weights)(x))

@@ -8,16 +8,16 @@ from sklearn.metrics import confusion_matrix
 from threadpoolctl import threadpool_limits
 
 from tests.quantize.cases import FLATTEN, LAYERS, act, dataset, dense, pixels, trained
-from winoforge.engine.job import local_job
 from winoforge.errors import WinoforgeError
+from winoforge.ir.integer import IntNetwork
 from winoforge.network.evaluate import run_float
 from winoforge.network.graph import INPUT
 from winoforge.network.lower import lower
 from winoforge.quantize.evaluation import Evaluation
-from winoforge.quantize.integer import IntNetwork
 from winoforge.quantize.reference import quantize_input, run_network, to_classes
 from winoforge.quantize.stage import quantize
-from winoforge.verify.vectors import vectors
+from winoforge.quantize.vectors import vectors
+from winoforge.runner.job import local_job
 
 
 def balanced_model():
@@ -159,7 +159,7 @@ def test_vectors_are_test_images_and_then_extremes(tmp_path):
 
 
 def test_quantising_needs_no_tensorflow():
-    code = "import sys, winoforge.quantize.stage, winoforge.verify.vectors; print(*sys.modules)"
+    code = "import sys, winoforge.quantize.stage, winoforge.quantize.vectors; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "winoforge.quantize.convert" in modules
     assert not {"tensorflow", "keras"} & set(modules)

@@ -7,11 +7,11 @@ import pytest
 
 from tests.search.networks import striped_dataset, with_random_weights
 from tests.search.projects import SMALL, context, run_step, steps_of
-from winoforge.openflow.model import Synthesis
-from winoforge.plan.model import Plan
-from winoforge.search.history import HISTORY, WEIGHTS, Epoch, History
+from winoforge.flows.bitstream import Bitstream, Power
+from winoforge.flows.open.model import Synthesis
+from winoforge.pipeline.model import Plan
 from winoforge.tasks.training import trained_folders
-from winoforge.vendor.bitstream import Bitstream, Power
+from winoforge.train.history import HISTORY, WEIGHTS, Epoch, History
 
 CLASSES = ('<b>&"', "$x$ <script>document.title='ran'</script>")
 DEFINITION = SMALL.replace("op: conv, filters: 12", "name: <i>late, op: conv, filters: 12")

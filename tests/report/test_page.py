@@ -8,10 +8,10 @@ import pytest
 
 from tests.report.conftest import CLASSES, planned_project, write_report
 from tests.search.projects import context, steps_of
+from winoforge.flows.amd.hls import HlsResult, PartResult
+from winoforge.flows.amd.hls_report import HlsResources, Synthesis
 from winoforge.report.pictures import thumbnail
 from winoforge.report.summary import closing_lines
-from winoforge.vendor.hls import HlsResult, PartResult
-from winoforge.vendor.hls_report import HlsResources, Synthesis
 
 
 class Page(HTMLParser):

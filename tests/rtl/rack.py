@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 from jinja2 import StrictUndefined, Template
 
-from winoforge.emit.rtl import gather, write_core, write_layer
-from winoforge.emit.rtl_files import link_kernels
-from winoforge.engine.job import local_job
-from winoforge.plan.model import Port
-from winoforge.plan.stages import design_cycles
-from winoforge.verify.sim import Simulator
-from winoforge.verify.verilate import build_bench, build_core
+from winoforge.engines.rtl import gather, write_core, write_layer
+from winoforge.engines.rtl_files import link_kernels
+from winoforge.engines.sim import Simulator
+from winoforge.engines.verilate import build_bench, build_core
+from winoforge.pipeline.layout import Port
+from winoforge.pipeline.stages import design_cycles
+from winoforge.runner.job import local_job
 
 
 class Rack:

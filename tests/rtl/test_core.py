@@ -8,14 +8,14 @@ import pytest
 from tests.networks import int_network, samples, stack
 from tests.rtl.rack import core_simulator, write_rtl
 from winoforge.config.hardware import HardwareSettings
-from winoforge.engine.job import local_job
+from winoforge.engines.sim import check
 from winoforge.errors import WinoforgeError
+from winoforge.flows.open.synthesis import count_resources
 from winoforge.network.graph import INPUT
-from winoforge.openflow.synthesis import count_resources
-from winoforge.plan.planner import make_plan
+from winoforge.pipeline.planner import make_plan
 from winoforge.quantize.reference import run_network
 from winoforge.resources import RTL_SRC
-from winoforge.verify.sim import check
+from winoforge.runner.job import local_job
 
 SAME = {"kernel": (3, 3), "padding": "same"}
 HALVE = {"kernel": (2, 2), "stride": (2, 2)}

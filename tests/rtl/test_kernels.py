@@ -6,7 +6,7 @@ from hypothesis import Phase, given, settings
 
 from tests.networks import designs_for, random_arrays, samples
 from tests.rtl.rack import Rack
-from winoforge.plan.stages import Stages
+from winoforge.pipeline.stages import Stages
 from winoforge.quantize.reference import run_layer
 
 DRAWS = {

@@ -6,8 +6,8 @@ import numpy as np
 
 from winoforge.data.preprocess import Preprocessing
 from winoforge.data.store import Dataset
+from winoforge.frontends.load import load_model, model_path
 from winoforge.network.graph import INPUT, Network, TrainedNetwork
-from winoforge.network.load import load_model, model_path
 from winoforge.network.parameters import array_shapes
 
 FLATTEN = {"op": "reshape"}

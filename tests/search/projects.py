@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from winoforge.config.board import load_board
 from winoforge.config.project import Project
-from winoforge.engine.job import local_job
+from winoforge.runner.job import local_job
 from winoforge.search.outline import make_outline
 from winoforge.tasks.context import Context
 

@@ -6,7 +6,7 @@ from winoforge.config.training import Augmentation, TrainSettings
 from winoforge.errors import WinoforgeError
 from winoforge.network.lower import lower
 from winoforge.quantize.measure import float_classes
-from winoforge.search.fit import augmenters, class_weights, fit, learning_rate
+from winoforge.train.fit import augmenters, class_weights, fit, learning_rate
 
 BODY = (conv(6), RELU, {"op": "global_max_pool"})
 NET = network((8, 8, 1), *BODY, dense(2))

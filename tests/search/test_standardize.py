@@ -2,8 +2,8 @@ import keras
 import numpy as np
 
 from tests.quantize.cases import LAYERS, dataset, network
-from winoforge.network.keras_model import to_keras
-from winoforge.search.standardize import standardize
+from winoforge.train.keras_model import to_keras
+from winoforge.train.standardize import standardize
 
 
 def test_every_layer_starts_centred_and_no_hidden_one_fades(tmp_path):

@@ -11,9 +11,9 @@ import yaml
 
 from tests.search.networks import stripes
 from tests.search.projects import SMALL, context, run_step, steps_of
-from winoforge.engine.code import Code
 from winoforge.network.graph import TrainedNetwork
-from winoforge.search.history import History
+from winoforge.runner.code import Code
+from winoforge.train.history import History
 
 
 def build(folder, cache, **settings):
@@ -47,8 +47,8 @@ def test_a_longer_search_trains_only_its_new_candidate_and_another_folder_agrees
 
 
 def test_training_depends_on_no_planner_or_quantiser_code(tmp_path):
-    modules = Code(tmp_path).closure("winoforge.search.train").modules
-    assert "winoforge.search.fit" in modules
+    modules = Code(tmp_path).closure("winoforge.search.stage").modules
+    assert "winoforge.train.fit" in modules
     assert not [name for name in modules if name.split(".")[1:2] in (["plan"], ["quantize"])]
 
 

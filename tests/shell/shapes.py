@@ -1,7 +1,7 @@
 """The shells that the cocotb tests drive, all in one simulator."""
 
-from winoforge.emit.regmap import Shell
-from winoforge.plan.model import Port
+from winoforge.links.regmap import Shell
+from winoforge.pipeline.layout import Port
 
 
 def _shell(given, made, bus_bits):

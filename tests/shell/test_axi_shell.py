@@ -8,8 +8,8 @@ import pytest
 from cocotb_tools.runner import get_runner
 
 from tests.shell.shapes import IDENTITY, SHELLS
-from winoforge.emit.identity import write_identity
-from winoforge.emit.regmap import write_shell
+from winoforge.links.identity import write_identity
+from winoforge.links.regmap import write_shell
 
 pytestmark = pytest.mark.skipif(not shutil.which("verilator"), reason="needs Verilator")
 

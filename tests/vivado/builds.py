@@ -11,13 +11,13 @@ from types import SimpleNamespace
 from tests.networks import int_network, stack
 from winoforge.config.board import load_board
 from winoforge.config.project import Project
-from winoforge.engine.job import local_job
-from winoforge.plan.identifiers import layer_ids
+from winoforge.flows.amd.hls import HlsResult, PartResult
+from winoforge.flows.amd.hls_layout import ip_folder, sources_folder
+from winoforge.flows.amd.hls_report import HlsResources, Synthesis
+from winoforge.pipeline.identifiers import layer_ids
+from winoforge.runner.job import local_job
 from winoforge.tasks import hls, plan, rtl, shell, vivado
 from winoforge.tasks.context import Context
-from winoforge.vendor.hls import HlsResult, PartResult
-from winoforge.vendor.hls_layout import ip_folder, sources_folder
-from winoforge.vendor.hls_report import HlsResources, Synthesis
 
 MODEL = Path(__file__).parent / "model/vivado.tcl"
 

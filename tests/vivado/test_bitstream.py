@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from winoforge.errors import WinoforgeError
-from winoforge.plan.model import Plan
-from winoforge.vendor.hls_layout import ip_folder
+from winoforge.flows.amd.hls_layout import ip_folder
+from winoforge.pipeline.model import Plan
 
 
 def synthesised(build):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from winoforge.plan.model import Plan
+from winoforge.pipeline.model import Plan
 
 BOARDS = ["kcu116", "pynq-z1", "pynq-z2", "zedboard"]
 

@@ -9,8 +9,8 @@ from tests.vivado.builds import Build
 from winoforge.config.board import clock_mhz, constraints_file, load_board
 from winoforge.config.hardware import HardwareSettings
 from winoforge.errors import WinoforgeError
+from winoforge.flows.amd.vivado_report import read_utilization
 from winoforge.resources import BOARDS
-from winoforge.vendor.vivado_report import read_utilization
 
 GUIDE = Path(__file__).parents[2] / "docs/boards/adding.md"
 ZYBO = re.search(r"```yaml\n(.*?)```", GUIDE.read_text(), re.S)[1]

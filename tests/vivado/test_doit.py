@@ -9,7 +9,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper, save
 
 from winoforge.cli.main import main
-from winoforge.engine.tools import find_tool
+from winoforge.runner.tools import find_tool
 
 PROJECT = """
 dataset: {source: data.npz}

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from winoforge.vendor.block_design import tcl_word
-from winoforge.vendor.hls_layout import ip_folder
+from winoforge.flows.amd.block_design import tcl_word
+from winoforge.flows.amd.hls_layout import ip_folder
 
 
 def contents(folder):

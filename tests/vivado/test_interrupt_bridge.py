@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from winoforge.engine.tools import find_tool
 from winoforge.errors import WinoforgeError
 from winoforge.resources import RTL_SRC
+from winoforge.runner.tools import find_tool
 
 RULES = Path(__file__).with_name("interrupt_rules.sv")
 pytestmark = pytest.mark.skipif(not find_tool("yosys"), reason="needs Yosys")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from winoforge.errors import WinoforgeError
-from winoforge.vendor.vivado_report import read_power, read_timing, read_utilization
+from winoforge.flows.amd.vivado_report import read_power, read_timing, read_utilization
 
 
 @pytest.fixture

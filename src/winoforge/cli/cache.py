@@ -30,9 +30,9 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 def show(arguments: argparse.Namespace) -> int:
     from rich.filesize import decimal
 
-    from winoforge.engine.cache import Cache
-    from winoforge.engine.places import cache_folder
-    from winoforge.engine.prune import usage
+    from winoforge.runner.cache import Cache
+    from winoforge.runner.places import cache_folder
+    from winoforge.runner.prune import usage
 
     used = usage(Cache(cache_folder()))
     print(f"{cache_folder().parent}: {decimal(used.total)}")
@@ -44,9 +44,9 @@ def show(arguments: argparse.Namespace) -> int:
 def cut(arguments: argparse.Namespace) -> int:
     from rich.filesize import decimal
 
-    from winoforge.engine.cache import Cache
-    from winoforge.engine.places import cache_folder
-    from winoforge.engine.prune import prune, usage
+    from winoforge.runner.cache import Cache
+    from winoforge.runner.places import cache_folder
+    from winoforge.runner.prune import prune, usage
 
     size, days = arguments.max_size, arguments.max_days
     if days is None:

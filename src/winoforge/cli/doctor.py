@@ -68,7 +68,7 @@ def doctor(arguments: argparse.Namespace) -> int:
 
 
 def _tools(root: Path, project: Project | None) -> Iterator[Row]:
-    from winoforge.engine.tools import KNOWN, find_tool
+    from winoforge.runner.tools import KNOWN, find_tool
 
     vendor = project.vendor if project else None
     settings = {"vivado": vendor.vivado, "vitis-hls": vendor.vitis_hls} if vendor else {}

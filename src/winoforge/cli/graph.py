@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from winoforge.cli.status import add_selection, open_project
 
 if TYPE_CHECKING:
-    from winoforge.engine.builder import Builder
+    from winoforge.runner.builder import Builder
 
 Edges = dict[str, list[str]]  # each node's predecessors, the nodes in running order
 
@@ -46,8 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
 def nodes_of(
     builder: "Builder", names: list[str], folded: tuple[str, ...]
 ) -> tuple[Edges, dict[str, str]]:
-    from winoforge.engine.forecast import forecast
-    from winoforge.engine.selection import select
+    from winoforge.runner.forecast import forecast
+    from winoforge.runner.selection import select
 
     graph, selection = builder.graph, select(builder.graph, names)
     named = selection.wanted + selection.left_out + selection.refused

@@ -14,7 +14,7 @@ from winoforge.config.training import Preset
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from winoforge.network.characterise import Characterisation
+    from winoforge.search.characterise import Characterisation
 
 _IN_PLACE = ("activation", "dropout", "reshape", "softmax")  # these make no map of their own
 _UNLIMITED_COLUMNS = 1000  # in a pipe or a file, nothing needs to be wrapped
@@ -51,8 +51,8 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from winoforge.network.characterise import characterise
-    from winoforge.network.load import load_model, model_path
+    from winoforge.frontends.load import load_model, model_path
+    from winoforge.search.characterise import characterise
 
     model = load_model(model_path(Path(), arguments.model))
     facts = characterise(model, arguments.bits, arguments.weights)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from winoforge.engine.builder import Builder
+    from winoforge.runner.builder import Builder
 
 REASONS_SHOWN = 4
 HEADINGS = {
@@ -31,8 +31,8 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 
 def open_project(words: list[str]) -> tuple["Builder", list[str]]:
     """The project in this folder under the overrides among `words`, and the other words."""
-    from winoforge.engine.builder import Builder
-    from winoforge.engine.workspace import Workspace
+    from winoforge.runner.builder import Builder
+    from winoforge.runner.workspace import Workspace
     from winoforge.tasks.assembly import load
 
     workspace = Workspace(Path.cwd())
@@ -47,8 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def status_lines(builder: "Builder", names: list[str]) -> list[str]:
-    from winoforge.engine.forecast import forecast
-    from winoforge.engine.selection import abridged, explain_lack, select
+    from winoforge.runner.forecast import forecast
+    from winoforge.runner.selection import abridged, explain_lack, select
 
     graph = builder.graph
     selection = select(graph, names)

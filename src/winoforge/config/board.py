@@ -10,6 +10,7 @@ from pydantic import Field, PositiveInt, StringConstraints, model_validator
 from winoforge.config.hardware import HardwareSettings, Megahertz
 from winoforge.config.yaml_file import read_yaml, validated
 from winoforge.errors import WinoforgeError
+from winoforge.families.resources import Resources
 from winoforge.frozen import Frozen
 from winoforge.resources import BOARDS, CONSTRAINTS
 
@@ -34,13 +35,6 @@ FAMILIES = {"pcie": "xcup", "zynq": "xc7", "ecp5": "ecp5"}
 # An IP's settings, by their names in Vivado less the prefix CONFIG.
 PropertyName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_.]*$")]
 Properties = dict[PropertyName, str | bool | int | float]
-
-
-class Resources(Frozen):
-    dsp: int = 0
-    lut: int = 0
-    ff: int = 0
-    bram: float = 0  # in the family's own blocks: 36 kbit at AMD, 18 kbit on the ECP5
 
 
 class Flash(Frozen):

@@ -17,8 +17,8 @@ from winoforge.data.samples import Samples, some
 from winoforge.data.scan import Sources, find_sources
 from winoforge.data.split import shuffled, split
 from winoforge.data.store import Dataset, Split
-from winoforge.engine.job import Job
 from winoforge.errors import WinoforgeError
+from winoforge.runner.job import Job
 
 
 @dataclass

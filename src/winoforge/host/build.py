@@ -7,17 +7,17 @@ from pathlib import Path
 
 from winoforge.config.board import load_board
 from winoforge.data.store import Dataset
+from winoforge.engines.csim import run_csim
+from winoforge.engines.sim import run_sim
 from winoforge.errors import WinoforgeError
 from winoforge.host.consistency import check_part
 from winoforge.host.describe import describe_hardware, describe_model
 from winoforge.host.description import Hardware
 from winoforge.host.layout import Integers
 from winoforge.host.transport import Transport
-from winoforge.plan.model import Plan
-from winoforge.quantize.integer import IntNetwork
+from winoforge.ir.integer import IntNetwork
+from winoforge.pipeline.model import Plan
 from winoforge.quantize.reference import run_network
-from winoforge.verify.csim import run_csim
-from winoforge.verify.sim import run_sim
 
 BATCH_VALUES = 1 << 22
 

@@ -5,9 +5,9 @@ A build is not compared with project.yaml: one made with overrides is as good as
 
 from pathlib import Path
 
-from winoforge.engine.digests import Digests, listing_digest
-from winoforge.engine.records import Record, Records
 from winoforge.errors import WinoforgeError
+from winoforge.runner.digests import Digests, listing_digest
+from winoforge.runner.records import Record, Records
 
 # Every input of this task and of those after it is another task's output, not a user's file.
 FIRST_TASK = "quantize"

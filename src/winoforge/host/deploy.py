@@ -3,15 +3,15 @@
 import shutil
 
 from winoforge.data.store import Dataset
-from winoforge.emit.regmap import Shell, write_header
-from winoforge.emit.render import render
-from winoforge.engine.job import Job
 from winoforge.host.describe import describe_hardware, describe_model
 from winoforge.host.description import save_description
 from winoforge.host.shipped import EXAMPLE, RUNNER, shipped_modules
-from winoforge.plan.model import Plan
-from winoforge.quantize.integer import IntNetwork
+from winoforge.ir.integer import IntNetwork
+from winoforge.links.regmap import Shell, write_header
+from winoforge.pipeline.model import Plan
+from winoforge.render import render
 from winoforge.resources import PACKAGE
+from winoforge.runner.job import Job
 
 
 def deploy(job: Job) -> None:

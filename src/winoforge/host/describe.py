@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from winoforge.data.store import Dataset
-from winoforge.emit.ecp5_clock import clock_for
-from winoforge.emit.identity import build_identity
-from winoforge.emit.regmap import Shell
 from winoforge.host.description import Coding, Hardware, Model
+from winoforge.ir.integer import IntGraph
+from winoforge.links.ecp5_clock import clock_for
+from winoforge.links.identity import build_identity
+from winoforge.links.regmap import Shell
 from winoforge.network.graph import INPUT
-from winoforge.plan.model import Plan
-from winoforge.quantize.integer import IntGraph
+from winoforge.pipeline.model import Plan
 from winoforge.quantize.reference import to_classes, to_scores
 
 

@@ -2,8 +2,8 @@
 
 import importlib.util
 
-from winoforge.engine.job import Job
 from winoforge.errors import WinoforgeError
+from winoforge.runner.job import Job
 
 
 def over_jtag(job: Job) -> None:

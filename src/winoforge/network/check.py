@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import prod
 
 from winoforge.errors import WinoforgeError
+from winoforge.ir.geometry import Shape
 from winoforge.network import graph
-from winoforge.network.geometry import Shape
 from winoforge.network.graph import INPUT, Layer, Network
 from winoforge.network.parameters import parameter_counts
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from winoforge.bundle import Arrays
+from winoforge.ir.bundle import Arrays
+from winoforge.ir.node import Node
+from winoforge.ir.windows import cell_counts, patches
 from winoforge.network.graph import INPUT
 from winoforge.network.lower import Lowered
-from winoforge.network.node import Node
-from winoforge.network.windows import cell_counts, patches
 
 Floats = NDArray[np.float32]
 

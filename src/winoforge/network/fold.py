@@ -11,8 +11,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from winoforge.bundle import Arrays
-from winoforge.network.node import WEIGHTED, Node
+from winoforge.ir.bundle import Arrays
+from winoforge.ir.node import WEIGHTED, Node
 
 _RECTIFIERS = ("none", "relu", "relu6")  # each one absorbs those before it
 

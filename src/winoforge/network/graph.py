@@ -11,10 +11,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from winoforge.bundle import Arrays, load_bundle, save_bundle
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
-from winoforge.network.geometry import Pads, Shape, resolve_padding, window_output
+from winoforge.ir.bundle import Arrays, load_bundle, save_bundle
+from winoforge.ir.geometry import Pads, Shape, resolve_padding, window_output
 
 INPUT = "<input>"  # what `inputs` calls the network's own input; no layer may have this name
 

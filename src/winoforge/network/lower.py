@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from winoforge.bundle import Arrays
 from winoforge.errors import WinoforgeError
+from winoforge.ir.bundle import Arrays
+from winoforge.ir.geometry import Shape, resolve_padding
+from winoforge.ir.names import unused_name
+from winoforge.ir.node import Node
 from winoforge.network import graph
 from winoforge.network.fold import Draft, fold
-from winoforge.network.geometry import Shape, resolve_padding
 from winoforge.network.graph import INPUT, Layer, Network, TrainedNetwork
-from winoforge.network.names import unused_name
-from winoforge.network.node import Node
 
 
 @dataclass(frozen=True)

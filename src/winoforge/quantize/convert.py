@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from winoforge.bundle import Arrays
 from winoforge.config.quantize import QuantizeSettings, parse_fixed_point
+from winoforge.ir.bundle import Arrays
+from winoforge.ir.integer import Format, IntGraph, IntLayer, IntNetwork
+from winoforge.ir.node import WEIGHTED
 from winoforge.network.graph import INPUT
 from winoforge.network.lower import Lowered
-from winoforge.network.node import WEIGHTED
 from winoforge.quantize.calibration import Calibration, first_batches
 from winoforge.quantize.formats import integer_layers, layers_in, tensor_formats
-from winoforge.quantize.integer import Format, IntGraph, IntLayer, IntNetwork
 from winoforge.quantize.lookup import fit_lookup
 from winoforge.quantize.reference import batch_size, quantize_input, run_layer
 from winoforge.quantize.scales import choose_scales

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from winoforge.ir.node import WEIGHTED, Node
 from winoforge.network.graph import INPUT
 from winoforge.network.lower import Lowered
-from winoforge.network.node import WEIGHTED, Node
 from winoforge.quantize.calibration import Calibration
 from winoforge.quantize.ties import partition, scale_groups
 

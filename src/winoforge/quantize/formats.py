@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from math import inf
 
 from winoforge.config.quantize import QuantizeSettings
+from winoforge.ir.integer import Format, IntLayer
+from winoforge.ir.node import Node
 from winoforge.network.graph import INPUT
-from winoforge.network.node import Node
-from winoforge.quantize.integer import Format, IntLayer
 from winoforge.quantize.ties import KEEPS_FORMAT, format_groups
 from winoforge.quantize.widths import Widths, widths_for
 

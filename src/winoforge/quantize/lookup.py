@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from winoforge.bundle import Arrays
+from winoforge.ir.bundle import Arrays
+from winoforge.ir.integer import IntLayer
 from winoforge.network.evaluate import activate
-from winoforge.quantize.integer import IntLayer
 
 
 def fit_lookup(layer: IntLayer, input_scale: float, output_scale: float) -> Arrays:

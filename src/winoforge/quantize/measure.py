@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.data.store import Split
+from winoforge.ir.integer import Format, IntGraph, IntNetwork
 from winoforge.network.evaluate import Floats, run_float, run_node
 from winoforge.network.graph import INPUT
 from winoforge.network.lower import Lowered
 from winoforge.quantize.calibration import first_batches, float_tensors
 from winoforge.quantize.evaluation import Confusion, LayerEvaluation
-from winoforge.quantize.integer import Format, IntGraph, IntNetwork
 from winoforge.quantize.reference import (
     batch_size,
     classify,

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from winoforge.bundle import Arrays
+from winoforge.ir.bundle import Arrays
+from winoforge.ir.integer import IntGraph, IntLayer, IntNetwork
+from winoforge.ir.node import Node
+from winoforge.ir.windows import cell_counts, patches
 from winoforge.network.graph import INPUT
-from winoforge.network.node import Node
-from winoforge.network.windows import cell_counts, patches
-from winoforge.quantize.integer import IntGraph, IntLayer, IntNetwork
 from winoforge.quantize.ties import KEEPS_FORMAT
 
 Codes = NDArray[np.int16]  # every format fits

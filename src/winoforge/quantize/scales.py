@@ -6,11 +6,11 @@ from math import inf, log
 import numpy as np
 
 from winoforge.errors import WinoforgeError
+from winoforge.ir.integer import Format, IntLayer
+from winoforge.ir.node import WEIGHTED, Node
 from winoforge.network.graph import INPUT
-from winoforge.network.node import WEIGHTED, Node
 from winoforge.quantize.calibration import Calibration, Statistics
 from winoforge.quantize.formats import Range, input_step, tensor_bounds
-from winoforge.quantize.integer import Format, IntLayer
 from winoforge.quantize.ties import KEEPS_FORMAT, MAX_POOLS, Group, scale_groups, score_groups
 
 _CLIPPING_BITS = 8  # up to here clipping outliers pays; beyond, spare bits buy headroom

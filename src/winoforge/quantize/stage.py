@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from winoforge.config.quantize import QuantizeSettings
 from winoforge.data.store import Dataset
-from winoforge.engine.job import Job
 from winoforge.errors import WinoforgeError
+from winoforge.ir.integer import IntNetwork
 from winoforge.network.graph import TrainedNetwork
 from winoforge.network.lower import Lowered, lower
 from winoforge.quantize.advice import gate_message, scaling_warning, spare_scores_warning
@@ -18,7 +18,6 @@ from winoforge.quantize.calibration import calibrate
 from winoforge.quantize.convert import convert, convert_to_format
 from winoforge.quantize.equalize import equalize
 from winoforge.quantize.evaluation import Evaluation, correct
-from winoforge.quantize.integer import IntNetwork
 from winoforge.quantize.measure import (
     confusion,
     fixed_classes,
@@ -27,6 +26,7 @@ from winoforge.quantize.measure import (
     score_errors,
 )
 from winoforge.quantize.widths import widths_for
+from winoforge.runner.job import Job
 
 
 def quantize(job: Job) -> None:

@@ -6,8 +6,8 @@ A tensor goes by the name of the layer that makes it, or by `INPUT`.
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
+from winoforge.ir.node import WEIGHTED, Node, Op
 from winoforge.network.graph import INPUT
-from winoforge.network.node import WEIGHTED, Node, Op
 
 Item = TypeVar("Item", bound=Hashable)
 Group = tuple[str, ...]

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from winoforge.bundle import Arrays
-from winoforge.network.windows import patches
-from winoforge.quantize.integer import IntLayer
+from winoforge.ir.bundle import Arrays
+from winoforge.ir.integer import IntLayer
+from winoforge.ir.windows import patches
 from winoforge.quantize.reference import Codes, batch_size
 from winoforge.quantize.rounding import Reals, round_weights
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from winoforge.config.quantize import MAX_BITS, QuantizeSettings
 from winoforge.errors import WinoforgeError
+from winoforge.ir.node import WEIGHTED, Node
 from winoforge.network.graph import INPUT
-from winoforge.network.node import WEIGHTED, Node
 from winoforge.quantize.ties import Group, scale_groups, score_groups
 
 ASSUMED_BITS = 8  # stands in for `auto` until there are weights to judge

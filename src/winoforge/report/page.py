@@ -9,7 +9,6 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from winoforge.data.store import SPLITS, Dataset
-from winoforge.engine.job import Job
 from winoforge.quantize.evaluation import LayerEvaluation
 from winoforge.report.checks import checks
 from winoforge.report.metrics import class_scores, commonest_errors, macro_average, wilson_interval
@@ -18,6 +17,7 @@ from winoforge.report.results import Record, Results, load_results
 from winoforge.report.suitability import suitability
 from winoforge.report.summary import rate_text
 from winoforge.resources import TEMPLATES
+from winoforge.runner.job import Job
 from winoforge.search.score import band
 
 STATES = ("busy", "starved", "blocked")

@@ -12,8 +12,8 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatt
 from numpy.typing import NDArray
 from PIL import Image
 
-from winoforge.search.history import History
 from winoforge.search.result import SearchResult
+from winoforge.train.history import History
 
 BLUE, ORANGE, GREY, INK = "#1f63b5", "#c8570f", "#9aa5b1", "#3e4c59"
 THUMBNAIL = 96  # pixels, at most

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from winoforge.config.board import Board, Family, Resources
+from winoforge.config.board import Board, Family
 from winoforge.config.training import SearchSettings
 from winoforge.data.store import Dataset
-from winoforge.engine.job import Job
+from winoforge.families.resources import Resources
+from winoforge.flows.amd.hls import HlsResult
+from winoforge.flows.bitstream import Bitstream
+from winoforge.flows.open.model import Synthesis
 from winoforge.network.graph import Network, TrainedNetwork
-from winoforge.openflow.model import Synthesis
-from winoforge.plan.model import Plan
+from winoforge.pipeline.model import Plan
 from winoforge.quantize.evaluation import Evaluation
 from winoforge.report.summary import Basis, BoardSpeed, board_speed, pace
-from winoforge.search.history import History
+from winoforge.runner.job import Job
 from winoforge.search.result import SearchResult
-from winoforge.vendor.bitstream import Bitstream
-from winoforge.vendor.hls import HlsResult
+from winoforge.train.history import History
 
 Loaded = TypeVar("Loaded")
 Record = dict[str, Any]

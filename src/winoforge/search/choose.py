@@ -4,12 +4,12 @@ import shutil
 from collections.abc import Sequence
 
 from winoforge.config.training import SearchSettings
-from winoforge.engine.job import Job
+from winoforge.runner.job import Job
 from winoforge.search.candidate import Candidate
-from winoforge.search.history import WEIGHTS, History
 from winoforge.search.result import CandidateResult, SearchResult
 from winoforge.search.rules import head_weights
 from winoforge.search.score import suitability_scores
+from winoforge.train.history import WEIGHTS, History
 
 _TOLERANCE = 1e-9  # a drop of exactly the allowed size is allowed
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from winoforge.bundle import Arrays
+from winoforge.ir.bundle import Arrays
 from winoforge.network.graph import (
     INPUT,
     BatchNorm,

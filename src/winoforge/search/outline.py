@@ -10,9 +10,9 @@ from winoforge.config.project import Project
 from winoforge.config.training import SearchSettings
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
-from winoforge.network.geometry import Shape
+from winoforge.ir.geometry import Shape
 from winoforge.network.graph import Dense, Network, TrainedNetwork
-from winoforge.plan.identifiers import layer_ids
+from winoforge.pipeline.identifiers import layer_ids
 from winoforge.search.candidate import Candidate
 from winoforge.search.ladder import Rung, head_rungs, ladder
 
@@ -33,7 +33,7 @@ def make_outline(
     root: Path, project: Project, boards: Sequence[Board], survey: "Survey"
 ) -> Outline:
     # Imported here so that reading a stored outline stays quick.
-    from winoforge.network.load import load_model, model_files, model_path
+    from winoforge.frontends.load import load_model, model_files, model_path
     from winoforge.network.lower import lower_structure
 
     classes = tuple(survey.classes)
@@ -100,7 +100,7 @@ def _with_classes(network: Network, classes: int, name: str) -> Network:
 
 def _planned(rung: Rung, project: Project, boards: Sequence[Board]) -> Candidate:
     from winoforge.network.lower import lower_structure
-    from winoforge.plan.planner import DoesNotFit, make_plan
+    from winoforge.pipeline.planner import DoesNotFit, make_plan
     from winoforge.quantize.formats import integer_layers
 
     layers = integer_layers(lower_structure(rung.network), project.quantize)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Literal
 
 from winoforge.config.training import Preset, Weights
+from winoforge.ir.node import Node
 from winoforge.network.graph import Conv, Network
-from winoforge.network.node import Node
 
 Band = Literal["low", "medium", "high"]
 

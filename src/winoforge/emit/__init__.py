@@ -1,1 +1,0 @@
-"""The generated parameters, weights and thin wrappers around the hand-written kernels."""

@@ -1,0 +1,1 @@
+"""The two engines, `hls` and `rtl`: their generated sources, and their simulation."""

@@ -1,0 +1,38 @@
+"""The interface that every chip family fills in."""
+
+from abc import ABC, abstractmethod
+
+from winoforge.families.resources import DEEPEST_IN_LOGIC, Memory
+
+# (words, bits) that an 18 kbit block can be set to.
+SHAPES_18K = ((512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1))
+# Yosys weighs an 18 kbit block against this many bits of the multiplexer that joins blocks.
+_MUX_BITS_PER_BLOCK = 256
+
+
+class Family(ABC):
+    @property
+    @abstractmethod
+    def luts_per_mux(self) -> float:
+        """LUTs for one bit of a two-way multiplexer."""
+
+    def in_blocks(self, memory: Memory) -> bool:
+        return memory.depth > DEEPEST_IN_LOGIC
+
+    @abstractmethod
+    def blocks(self, memory: Memory) -> float:
+        """The block RAMs of a memory that is `in_blocks`, in the family's own unit."""
+
+    @abstractmethod
+    def ram_luts(self, memory: Memory) -> float:
+        """The LUTs of a writable memory that is not `in_blocks`."""
+
+
+def tiling(memory: Memory, shape: tuple[int, int], halves: int = 1) -> tuple[float, int]:
+    """The cost of one copy in blocks of this shape, as Yosys weighs it, and their 18 kbit units."""
+    words, bits = shape
+    # Address ranges share a block side by side; in a RAM each needs its own byte enables.
+    ranges = -(-memory.depth // words)
+    byte = 1 if memory.read_only else min(bits, 9)
+    count = -(-ranges * -(-memory.width // byte) * byte // bits) * halves
+    return count + (ranges - 1) * memory.width / _MUX_BITS_PER_BLOCK, count

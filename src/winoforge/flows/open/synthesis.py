@@ -1,0 +1,94 @@
+"""Yosys: the `synth:<layer>` stage, and counts of any RTL."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from winoforge.config.board import Family
+from winoforge.families.resources import Resources
+from winoforge.flows.open.cells import resources_of
+from winoforge.flows.open.model import Synthesis
+from winoforge.flows.open.roms import Rom, list_roms, listed_roms
+from winoforge.flows.open.run import run_open_tool
+from winoforge.render import render
+from winoforge.runner.job import Job
+
+
+def synthesise_layer(job: Job) -> None:
+    """For the ECP5 this makes the very netlist that is routed, which holds no trained value."""
+    layer, family, rtl = job.params["id"], job.params["family"], job.inputs["rtl"]
+    top, sources = f"wf_layer_{layer}", verilog_in(rtl)
+    if family == "ecp5":
+        roms = listed_roms(rtl)
+        folder = job.output(f"build/layers/{layer}/netlist")
+        folder.mkdir(exist_ok=True)
+        used = ecp5_netlist(job, sources, top, roms, folder / "netlist.json")
+        list_roms(folder, roms)
+    else:
+        used = count_resources(job, job.inputs["rom"], sources, top, family)
+    result = Synthesis(family=family, **used.model_dump())
+    job.output(f"build/layers/{layer}/synth.json").write_text(result.model_dump_json(indent=2))
+
+
+def count_resources(
+    job: Job, folder: Path, sources: Iterable[str | Path], top: str, family: Family
+) -> Resources:
+    """`folder` holds the *.mem files, and `sources` are relative to it."""
+    files = [folder / source for source in sources]
+    work = _workspace(job, [*files, *folder.glob("*.mem")])
+    if family == "ecp5":
+        return _yosys(job, work, "ecp5", files, top=top, parts=())
+    return _yosys(job, work, "count", files, top=top, family=family)
+
+
+def ecp5_netlist(
+    job: Job,
+    sources: Sequence[Path],
+    top: str,
+    roms: Iterable[Rom],
+    target: Path,
+    parts: Mapping[str, Path] | None = None,
+) -> Resources:
+    """A flat netlist with placeholders in `roms`. `parts` are finished ones, by module name."""
+    work = _workspace(job, sources)
+    for rom in roms:
+        rom.write(work / rom.file, rom.placeholder())
+    outlines = {}
+    for name, netlist in (parts or {}).items():
+        module = json.loads(netlist.read_bytes())["modules"][name]
+        (work / f"{name}.json").write_text(json.dumps({"modules": {name: module}}))
+        ports = {
+            port: {"direction": wires["direction"], "bits": ["x"] * len(wires["bits"])}
+            for port, wires in module["ports"].items()
+        }
+        outlines[name] = {"attributes": {"blackbox": 1}, "ports": ports}
+    (work / "ports.json").write_text(json.dumps({"modules": outlines}))
+    used = _yosys(job, work, "ecp5", sources, top=top, parts=list(outlines))
+    shutil.move(work / "netlist.json", target)
+    return used
+
+
+def verilog_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix in (".sv", ".v"))
+
+
+def _workspace(job: Job, files: Iterable[Path]) -> Path:
+    """Netlists name their sources, so only bare names give the same bytes in every folder."""
+    work = Path(tempfile.mkdtemp(prefix="yosys-", dir=job.work))
+    for file in files:
+        shutil.copyfile(file, work / file.name)
+    return work
+
+
+def _yosys(
+    job: Job, work: Path, script: str, sources: Sequence[Path], top: str, **values: Any
+) -> Resources:
+    names = list(dict.fromkeys(source.name for source in sources))
+    render(f"openflow/{script}.ys.j2", work / "synth.ys", sources=names, top=top, **values)
+    job.progress(f"synthesising {top}")
+    run_open_tool(job, "yosys", ["-q", "-l", "yosys.log", "-s", "synth.ys"], work)
+    statistics = json.loads((work / "cells.json").read_text())
+    return resources_of(statistics["modules"][f"\\{top}"]["num_cells_by_type"])

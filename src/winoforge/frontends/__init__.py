@@ -1,0 +1,1 @@
+"""Reads model files into networks: YAML definitions, Keras and ONNX."""

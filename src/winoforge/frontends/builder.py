@@ -1,0 +1,208 @@
+"""Collects the layers of a file that is being imported, and checks each as it comes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import inf, prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import ValidationError
+
+from winoforge.errors import WinoforgeError
+from winoforge.ir.bundle import Arrays
+from winoforge.ir.geometry import Shape, as_shape
+from winoforge.ir.names import unused_name
+from winoforge.network import graph
+from winoforge.network.check import check_layer_count, check_map, check_parameter_count, refusal
+from winoforge.network.graph import INPUT, Layer, Network, TrainedNetwork, output_shape_of
+from winoforge.network.parameters import array_shapes
+
+# What reading a damaged or hand-made description raises.
+MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+class Unsupported(Exception):
+    """The reason to refuse the layer that is being read. `reading_layer` adds its name."""
+
+
+@contextmanager
+def reading_layer(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Unsupported as error:
+        raise refusal(name, str(error)) from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise refusal(name, f"{first['loc'][0]} is {first['input']!r}: {first['msg']}.") from error
+    except MALFORMED as error:
+        raise refusal(name, f"its description is malformed ({error!r}). Save it again.") from error
+
+
+class Builder:
+    """Every method takes the name wanted and returns the one given, for later layers to read."""
+
+    def __init__(self, input_sizes: Sequence[int]) -> None:
+        """`input_sizes` has its channels last, and no batch axis."""
+        if not 1 <= len(input_sizes) <= 3:
+            raise Unsupported(
+                f"the input has {len(input_sizes)} axes beside the batch. Only vectors, sequences "
+                "and images are supported."
+            )
+        self.input_sizes = tuple(input_sizes)
+        self.shapes: dict[str, Shape] = {INPUT: as_shape(input_sizes)}
+        self.layers: dict[str, Layer] = {}
+        self.weights: dict[str, Arrays] = {}
+        self.parameters = 0
+        check_map(INPUT, self.shapes[INPUT])
+
+    def add(
+        self, kind: type[Layer], name: str, *inputs: str, arrays: Sequence[Any] = (), **fields: Any
+    ) -> str:
+        """`arrays` come in the order of `array_shapes`."""
+        name = unused_name(name, self.shapes)
+        layer = kind(name=name, inputs=inputs, **fields)
+        self.shapes[name] = output_shape_of(layer, [self.shapes[source] for source in inputs])
+        self.layers[name] = layer
+        check_layer_count(len(self.layers))
+        check_map(name, self.shapes[name])
+        expected = array_shapes(layer, self.shapes[inputs[0]][2])
+        found = [array.shape for array in arrays]
+        if found != list(expected.values()):
+            raise Unsupported(f"the file holds weights of shapes {found}, but it needs {expected}.")
+        self.parameters += sum(map(prod, found))
+        check_parameter_count(self.parameters)
+        if arrays:
+            self.weights[name] = dict(zip(expected, map(finite, arrays), strict=True))
+        if isinstance(layer, graph.BatchNorm) and arrays[-1].min() + layer.epsilon <= 0:
+            raise Unsupported("its variance plus epsilon is not positive. Train it again.")
+        return name
+
+    def convolution(
+        self,
+        name: str,
+        source: str,
+        arrays: Sequence[NDArray[Any]],
+        groups: int = 1,
+        dilation: Sequence[int] = (1, 1),
+        **window: Any,
+    ) -> str:
+        """`arrays` are a kernel [kh][kw][cin / groups][cout] and perhaps a bias.
+
+        Dilation and groups become the zeros of a larger kernel, which gives the same result.
+        """
+        kernel, *bias = arrays
+        rows, columns, per_group, filters = kernel.shape
+        channels = self.shapes[source][2]
+        if per_group * groups != channels or filters % groups:
+            raise Unsupported(f"its kernel {kernel.shape} does not suit {channels} input channels.")
+        size = ((rows - 1) * dilation[0] + 1, (columns - 1) * dilation[1] + 1)
+        depthwise = per_group == 1 and groups > 1
+        shape = (*size, channels, filters // groups if depthwise else filters)
+        check_parameter_count(prod(shape))
+        whole = np.zeros(shape, np.float32)
+        taps = whole[:: dilation[0], :: dilation[1]]
+        window |= {"kernel": size, "bias": bool(bias), "arrays": [whole, *bias]}
+        if depthwise:
+            taps[:] = kernel.reshape(taps.shape)
+            return self.add(graph.Depthwise, name, source, multiplier=shape[3], **window)
+        share = filters // groups
+        for group in range(groups):
+            own = slice(group * share, (group + 1) * share)
+            taps[:, :, group * per_group : (group + 1) * per_group, own] = kernel[..., own]
+        return self.add(graph.Conv, name, source, filters=filters, **window)
+
+    def rescale(self, name: str, source: str, scale: ArrayLike, offset: ArrayLike = 0.0) -> str:
+        return self.add(graph.Rescale, name, source, scale=_brief(scale), offset=_brief(offset))
+
+    def clip(self, name: str, source: str, low: float, high: float) -> str:
+        """Any range is a ReLU or a ReLU6 between two rescalings, which mostly fold away."""
+        if not low < high:
+            raise Unsupported(f"clipping to [{low}, {high}] needs a lower bound below the upper.")
+        if (low, high) == (-inf, inf):
+            return source
+        if low == -inf:
+            function, scale, knee = "relu", -1.0, high
+        elif high == inf:
+            function, scale, knee = "relu", 1.0, low
+        else:
+            function, scale, knee = "relu6", 6 / (high - low), low
+        if (knee, scale) == (0, 1):
+            return self.add(graph.Activation, name, source, function=function)
+        source = self.rescale(f"{name}/before", source, scale, -knee * scale)
+        source = self.add(graph.Activation, name, source, function=function)
+        return self.rescale(f"{name}/after", source, 1 / scale, knee)
+
+    def reshape(self, name: str, source: str, shape: Shape) -> str:
+        """A vector's length is left open, so that a search can change what comes before it."""
+        flat = shape == (1, 1, prod(self.shapes[source]))
+        return self.add(graph.Reshape, name, source, shape=None if flat else shape)
+
+    def concat(self, name: str, sources: Sequence[str], axis: int) -> str:
+        """Along height (0), width (1) or channels (2). The axes from there on act as channels."""
+        if len(sources) == 1:
+            return sources[0]
+        if axis == 2:
+            return self.add(graph.Merge, name, *sources, op="concat")
+        shapes = [self.shapes[source] for source in sources]
+        if len({shape[:axis] + shape[axis + 1 :] for shape in shapes}) > 1:
+            raise Unsupported(f"its inputs {shapes} differ in more than the joined axis.")
+        merged = [
+            self.reshape(f"{name}/in", source, as_shape((*shape[:axis], prod(shape[axis:]))))
+            for source, shape in zip(sources, shapes, strict=True)
+        ]
+        joined = self.add(graph.Merge, name, *merged, op="concat")
+        sizes = list(shapes[0])
+        sizes[axis] = sum(shape[axis] for shape in shapes)
+        return self.reshape(f"{name}/out", joined, as_shape(sizes))
+
+    def finish(self, output: str) -> TrainedNetwork:
+        # Scores are flat and taken before the softmax, so what only reshapes them can go.
+        while isinstance(last := self.layers.get(output), graph.Reshape | graph.Dropout):
+            output = last.inputs[0]
+        needed = {output}
+        for layer in reversed(self.layers.values()):
+            if layer.name in needed:
+                needed.update(layer.inputs)
+        layers = tuple(layer for layer in self.layers.values() if layer.name in needed)
+        return TrainedNetwork(
+            Network(input_shape=self._sample_shape(layers), layers=layers),
+            {name: arrays for name, arrays in self.weights.items() if name in needed},
+        )
+
+    def _sample_shape(self, layers: Sequence[Layer]) -> Shape:
+        """A network that starts by reshaping (28, 28) or (784) takes images, not sequences."""
+        source = INPUT
+        while len(self.input_sizes) < 3:
+            match [layer for layer in layers if source in layer.inputs]:
+                case [graph.Rescale(scale=[_], offset=[_]) | graph.Dropout() as layer]:
+                    source = layer.name
+                case [graph.Reshape(shape=shape)] if shape and shape[0] > 1:
+                    return shape
+                case [graph.Reshape()] if len(self.input_sizes) == 2:
+                    return as_shape((*self.input_sizes, 1))
+                case _:
+                    break
+        return self.shapes[INPUT]
+
+
+def finite(array: ArrayLike) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        values = np.ascontiguousarray(array, np.float32)
+    if not np.isfinite(values).all():
+        raise Unsupported("its weights hold NaN or infinity, so its training must have diverged.")
+    return values
+
+
+def _brief(values: ArrayLike) -> tuple[float, ...]:
+    flat = np.asarray(values, np.float64).ravel()
+    return tuple((flat[:1] if (flat == flat[0]).all() else flat).tolist())
+
+
+def only(what: str, items: Sequence[Any], names: Sequence[str]) -> Any:
+    if len(items) != 1:
+        raise WinoforgeError(
+            f"has {len(items)} {what}s ({', '.join(map(repr, names))}), but exactly one is "
+            f"supported. Save a model with a single {what}."
+        )
+    return items[0]

@@ -1,0 +1,157 @@
+"""ONNX's operators on maps: convolution, pooling and padding."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from winoforge.frontends.builder import Unsupported
+from winoforge.frontends.onnx_call import Call, Tensor
+from winoforge.ir.geometry import Pads, Shape, resolve_padding
+from winoforge.network import graph
+
+
+def convolution(call: Call) -> Tensor:
+    source = call.feature_map()
+    weights, bias = call.constant(1), call.constant(2)
+    kernel = np.moveaxis(weights.reshape(*weights.shape[:3], -1), (0, 1), (3, 2))
+    call.options.pop("kernel_shape", None)  # the weights' shape says the same
+    stride, dilation = _pair(call, "strides"), _pair(call, "dilations")
+    span = ((kernel.shape[0] - 1) * dilation[0] + 1, (kernel.shape[1] - 1) * dilation[1] + 1)
+    shape = call.builder.shapes[source]
+    name = call.builder.convolution(
+        call.name,
+        source,
+        [kernel] if bias is None else [kernel, bias],
+        call.options.pop("group", 1),
+        dilation,
+        stride=stride,
+        padding=_named(_pads(call, shape, span, stride), shape, span, stride),
+    )
+    return call.map_result(name)
+
+
+def pool(call: Call) -> Tensor:
+    source = call.feature_map()
+    shape = call.builder.shapes[source]
+    kernel, stride = _pair(call, "kernel_shape"), _pair(call, "strides")
+    if (dilations := _pair(call, "dilations")) != (1, 1):
+        raise Unsupported(f"dilations={list(dilations)} is not supported in a pool.")
+    call.options.pop("storage_order", None)  # concerns only the indices, which nothing may read
+    pads = _pads(call, shape, kernel, stride)
+    zeros = bool(call.options.pop("count_include_pad", 0)) and any(pads)
+    if call.options.pop("ceil_mode", 0):
+        bottom = _overhang(shape[0], kernel[0], stride[0], *pads[:2])
+        right = _overhang(shape[1], kernel[1], stride[1], *pads[2:])
+        if zeros and (bottom or right):  # the padding counts, but the overhang does not
+            source = call.builder.add(graph.ZeroPad, f"{call.name}/pad", source, padding=pads)
+            shape, pads, zeros = call.builder.shapes[source], (0, 0, 0, 0), False
+        pads = (pads[0], pads[1] + bottom, pads[2], pads[3] + right)
+    name = call.builder.add(
+        graph.Pool,
+        call.name,
+        source,
+        op=_pool_op(call),
+        kernel=kernel,
+        stride=stride,
+        padding=_named(pads, shape, kernel, stride),
+        pad_with_zeros=zeros,
+    )
+    return call.map_result(name)
+
+
+def global_pool(call: Call) -> Tensor:
+    return call.map_result(_global(call, call.feature_map()))
+
+
+def reduce(call: Call) -> Tensor:
+    """ReduceMean and ReduceMax over every position of a map, or along its height or width."""
+    sizes = call.x.sizes
+    given = np.ravel(call.constant(1, "axes", [])).tolist()
+    reduced = {call.axis(axis, len(sizes)) for axis in given}
+    source, ours = call.either_map(call.x)
+    if reduced and reduced == {axis for axis in range(len(sizes)) if ours[axis] != 2}:
+        name = _global(call, source)
+    # Channels first only, or a mean over the input's colours could pass for one over its height.
+    elif ours == [2, 0, 1] and reduced in ({1}, {2}):
+        op = _pool_op(call)
+        kernel = (sizes[1], 1) if reduced == {1} else (1, sizes[2])
+        name = call.builder.add(graph.Pool, call.name, source, op=op, kernel=kernel, stride=kernel)
+    else:
+        raise Unsupported(
+            f"axes={given} is not supported: they must be all the map's positions or, with the "
+            "channels first, its height or its width."
+        )
+    call.options.pop("noop_with_empty_axes", None)
+    result = call.map_result(name, ours)
+    if call.options.pop("keepdims", 1):
+        return result
+    return Tensor(name, result.positions.squeeze(tuple(reduced)))
+
+
+def pad(call: Call) -> Tensor:
+    mode, value = call.options.pop("mode", "constant"), call.constant(2, "value", 0)
+    if mode != "constant" or np.any(value):
+        raise Unsupported(
+            f"only padding with zeros is supported, not mode={mode!r}, value {value}."
+        )
+    rank = len(call.x.sizes)
+    before, after = np.reshape(call.constant(1, "pads"), (2, -1)).tolist()
+    source, ours = call.either_map(call.x)
+    padding = [0] * 4
+    for axis, *cells in zip(call.constant(3, default=range(rank + 1)), before, after, strict=True):
+        if not any(cells):
+            continue
+        own = ours[call.axis(axis, rank)]
+        if own == 2 or min(cells) < 0:
+            raise Unsupported("padding the channels, or cropping, is not supported.")
+        padding[2 * own : 2 * own + 2] = cells
+    if not any(padding):
+        return call.x
+    return call.map_result(
+        call.builder.add(graph.ZeroPad, call.name, source, padding=padding), ours
+    )
+
+
+def _pool_op(call: Call) -> str:
+    return "max_pool" if "Max" in call.op else "avg_pool"
+
+
+def _global(call: Call, source: str) -> str:
+    return call.builder.add(graph.GlobalPool, call.name, source, op=f"global_{_pool_op(call)}")
+
+
+def _pair(call: Call, option: str) -> tuple[int, int]:
+    sizes = [*call.options.pop(option, ()), 1, 1]
+    return (sizes[0], sizes[1])
+
+
+def _pads(call: Call, shape: Shape, kernel: tuple[int, int], stride: tuple[int, int]) -> Pads:
+    given: Sequence[int] = call.options.pop("pads", (0, 0))
+    top, bottom, left, right = resolve_padding("same", shape, kernel, stride)
+    match call.options.pop("auto_pad", "NOTSET"):
+        case "SAME_UPPER":
+            return (top, bottom, left, right)
+        case "SAME_LOWER":
+            return (bottom, top, right, left)
+        case "VALID":
+            return (0, 0, 0, 0)
+        case "NOTSET" if len(given) == 2:
+            return (given[0], given[1], 0, 0)
+        case "NOTSET":
+            return (given[0], given[2], given[1], given[3])
+        case other:
+            raise Unsupported(f"auto_pad={other!r} is not supported.")
+
+
+def _named(pads: Pads, shape: Shape, kernel: tuple[int, int], stride: tuple[int, int]) -> Any:
+    """`same` and `valid` stay right when a search changes the kernel; numbers do not."""
+    if not any(pads):
+        return "valid"
+    return "same" if pads == resolve_padding("same", shape, kernel, stride) else pads
+
+
+def _overhang(size: int, kernel: int, stride: int, before: int, after: int) -> int:
+    """How far ceil_mode's extra window reaches past the padding. It must start inside the map."""
+    cells = -(before + size + after - kernel) % stride
+    return cells if size + after + cells - kernel < size else 0

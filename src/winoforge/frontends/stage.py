@@ -1,0 +1,13 @@
+"""The `import` stage: a trained model file, in the project's own format."""
+
+from winoforge.errors import WinoforgeError
+from winoforge.frontends.load import load_model
+from winoforge.network.graph import TrainedNetwork
+from winoforge.runner.job import Job
+
+
+def import_model(job: Job) -> None:
+    model = load_model(job.inputs["model"])
+    if not isinstance(model, TrainedNetwork):
+        raise WinoforgeError(f"{job.inputs['model']}: holds no weights.")
+    model.save(job.output("build/imported.npz"))

@@ -1,0 +1,31 @@
+"""The build identity: 128 bits by which the host knows that a bitstream is the one it expects."""
+
+import hashlib
+import struct
+from pathlib import Path
+
+from winoforge.links.regmap import Shell
+from winoforge.pipeline.model import Plan
+from winoforge.runner.job import Job
+
+ROM = {"file": "identity.mem", "width": 32, "depth": 4}
+
+
+def build_identity(quantized: Path, shell: Shell) -> bytes:
+    """Covers what the host relies on: the integer network, and how its data lies in memory.
+
+    Bitstreams that differ only in their plan give the same scores, and may share an identity.
+    """
+    with quantized.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    digest.update(struct.pack("<2Q", shell.image.stride, shell.scores.stride))
+    return digest.digest()[:16]
+
+
+def write_identity(path: Path, identity: bytes) -> None:
+    path.write_text("".join(f"{word:08x}\n" for word in struct.unpack("<4I", identity)))
+
+
+def make_identity(job: Job) -> None:
+    shell = Shell.of(Plan.load(job.inputs["plan"]))
+    write_identity(job.output("build/identity.mem"), build_identity(job.inputs["quantized"], shell))

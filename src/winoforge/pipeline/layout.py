@@ -1,0 +1,47 @@
+"""The pipeline alone, as `build/pipeline.json` holds it: its layers, streams and ports.
+
+It names no board, clock or estimate. Steps that build or simulate the core read this file instead
+of the plan, so a change that leaves the design the same does not run them again.
+"""
+
+from pathlib import Path
+from typing import Literal
+
+from winoforge.frozen import Frozen
+from winoforge.pipeline.design import Design
+
+
+class Link(Frozen):
+    """A stream and its FIFO. Several links with one source are the branches of a fork."""
+
+    source: str | None  # a layer's id, or None for the core's input
+    sink: str | None  # a layer's id, or None for the core's output
+    port: int  # which of the sink's inputs
+    bits: int  # TDATA
+    depth: int  # beats; 0 is a plain wire
+
+
+class Port(Frozen):
+    """The core's input or output."""
+
+    values: int  # an image
+    lanes: int
+    field_bits: int
+
+    @property
+    def bits(self) -> int:
+        return self.lanes * self.field_bits
+
+
+class Pipeline(Frozen):
+    version: Literal[1] = 1
+    cycles_per_image: int
+    multipliers: int
+    input: Port
+    output: Port
+    designs: tuple[Design, ...]  # a layer each, after its inputs
+    links: tuple[Link, ...]
+
+    @classmethod
+    def load(cls, path: Path) -> "Pipeline":
+        return cls.model_validate_json(path.read_bytes())

@@ -1,0 +1,126 @@
+"""doit's runner, made to share out cores and to start the longest chain of work first."""
+
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any
+
+from doit.exceptions import TaskFailed
+from doit.runner import Runner
+
+from winoforge.errors import WinoforgeError
+from winoforge.runner.builder import Builder
+from winoforge.runner.console import Console
+from winoforge.runner.cores import share
+from winoforge.runner.executors import Local
+from winoforge.runner.launch import launch
+from winoforge.runner.step import Step
+
+
+class Scheduler(Runner):  # type: ignore[misc]
+    """Threads only wait here; the work is in processes. A user's own doit tasks run as usual."""
+
+    def __init__(
+        self,
+        builder: Builder,
+        executor: Local,
+        console: Console,
+        refusals: dict[str, str],
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self.builder = builder
+        self.executor = executor
+        self.console = console
+        self.refusals = refusals  # by task, why it cannot run here
+        self._ready: list[Any] = []
+        self._running: dict[Future[Any], tuple[Any, int]] = {}
+        self._chains = builder.graph.chain_lengths()
+
+    def run_tasks(self, task_dispatcher: Any) -> None:
+        with ThreadPoolExecutor(self.executor.places) as pool:
+            try:
+                self._collect_ready(task_dispatcher, None)
+                self._start_ready(pool)
+                while self._running:
+                    ended, _ = wait(self._running, 0.25, FIRST_COMPLETED)
+                    for future in ended:
+                        node, _ = self._running.pop(future)
+                        self.process_task_result(node, future.result())
+                        self._collect_ready(task_dispatcher, node)
+                    self._start_ready(pool)
+                    self.console.tick()
+            finally:
+                self._abandon_running()
+
+    def select_task(self, node: Any, tasks_dict: Any) -> bool:
+        step = self.builder.graph.steps.get(node.task.name)
+        if step is None or node.bad_deps:
+            return bool(super().select_task(node, tasks_dict))
+        self.reporter.get_status(node.task)
+        node.task.overwrite_verbosity(self.stream)
+        try:
+            if step.name in self.refusals:
+                raise WinoforgeError(self.refusals[step.name])
+            reused = not self.always_execute and self.builder.reuse(step)
+        except (WinoforgeError, OSError) as error:
+            self._handle_task_error(node, TaskFailed(str(error)))
+            return False
+        node.run_status = "up-to-date" if reused else "run"
+        if reused:
+            self.reporter.skip_uptodate(node.task)
+        return not reused
+
+    def _collect_ready(self, dispatcher: Any, node: Any) -> None:
+        """Tells the dispatcher that `node` has ended, and takes every task that can start."""
+        while not self._stop_running:
+            try:
+                node = dispatcher.generator.send(node)
+            except StopIteration:
+                return
+            if node == "hold on":
+                return
+            if self.select_task(node, dispatcher.tasks):
+                self._ready.append(node)
+                node = None
+
+    def _start_ready(self, pool: ThreadPoolExecutor) -> None:
+        if self._stop_running:
+            return
+        self._ready.sort(key=lambda node: -self._chains.get(node.task.name, 0))
+        steps = [self.builder.graph.steps.get(node.task.name) for node in self._ready]
+        granted = share(
+            [self._wish(step) for step in steps],
+            self.executor.cores - sum(threads for _, threads in self._running.values()),
+            self.executor.places - len(self._running),
+        )
+        for step, threads in zip(steps, granted, strict=False):
+            if step and not step.always:
+                self.executor.start()
+            node = self._ready.pop(0)
+            if node.task.teardown:
+                self.teardown_list.append(node.task)
+            self.reporter.execute_task(node.task)
+            self._running[pool.submit(self._execute, node.task, threads)] = (node, threads)
+
+    def _wish(self, step: Step | None) -> tuple[int, int]:
+        most = min(step.threads if step else 1, self.executor.widest)
+        return most if step and step.fixed_threads else 1, most
+
+    def _execute(self, task: Any, threads: int) -> Any:
+        step = self.builder.graph.steps.get(task.name)
+        if step is None:
+            return task.execute(self.stream)
+        try:
+            # What acts on the world, such as programming a board, means this machine's world.
+            self.builder.compute(step, threads, launch if step.always else self.executor.launch)
+        except (WinoforgeError, OSError) as error:
+            return TaskFailed(str(error))
+        return None
+
+    def _abandon_running(self) -> None:
+        """Repeats, because a thread may be just about to start its process."""
+        while True:
+            for attempt in list(self.builder.attempts.values()):
+                (attempt / "request.json").unlink(missing_ok=True)
+            self.executor.stop()
+            if not wait(self._running, 0.05).not_done:
+                return

@@ -1,1 +1,0 @@
-"""Both engines, run against the integer reference."""
