@@ -85,7 +85,8 @@ def convert_layer(builder: Builder, layer: SavedLayer, operands: list[Any]) -> T
     if layer.kind in _ACTIVE_IN_TRAINING_ONLY:
         return call.x
     if layer.kind not in _CONVERTERS:
-        raise Unsupported(f"{layer.kind} layers are not supported. docs/networks.md has the list.")
+        known = ", ".join(sorted({*_CONVERTERS, *_ACTIVE_IN_TRAINING_ONLY}))
+        raise Unsupported(f"{layer.kind} layers are not supported. These are: {known}.")
     policy = call.options.pop("dtype", None) or "float32"
     if (policy["config"]["name"] if isinstance(policy, dict) else policy) not in _FLOAT_POLICIES:
         raise Unsupported(f"dtype {policy!r} is not supported. Save the float32 model.")

@@ -112,9 +112,9 @@ class _Walk:
         if node.op_type == "CastLike" and not isinstance(operands[0], Tensor):
             return operands[0].astype(np.float32)
         if constant or node.op_type not in CONVERTERS:
-            raise Unsupported(
-                f"the operator {node.op_type} is not supported. docs/networks.md has the list."
-            )
+            where = " On constants alone, these" if constant else " These"
+            known = ", ".join(sorted(_CONSTANT_OPS if constant else CONVERTERS))
+            raise Unsupported(f"the operator {node.op_type} is not supported.{where} are: {known}.")
         options = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
         options |= {key: text.decode() for key, text in options.items() if isinstance(text, bytes)}
         private = [source in self.private for source in node.input]
