@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.projects import print_table
 from benchmarks.throughput import CORES, build, simulated
 from tests.host.simulated import MEMORY_ADDRESS, Card, compile_card
-from winoforge.host import registers
-from winoforge.links.regmap import Shell
+from winoforge.links.shell import Shell
+from winoforge.runtime import registers
 
 CASES = ("alexnet_s-16", "alexnet_s-8", "alexnet_s-600")
 LATENCY = 100  # cycles, of every read and every write response
@@ -27,7 +27,7 @@ def row(folder: Path, name: str) -> list[str]:
     for task in ("sim", "regmap", "identity"):
         built = build(folder, name, CORES[name], task)
     plan, core = simulated(built)
-    shell = Shell.of(plan)
+    shell = Shell.of(plan.pipeline)
     with np.load(built / "vectors.npz") as vectors:
         images, expected = vectors["inputs"][:IMAGES], vectors["expected"][:IMAGES]
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,9 +1,9 @@
 name: pynq-z2
-kind: zynq
 family: xc7
+link: zynq
+flow: vivado
 part: xc7z020clg400-1
 clock_mhz: 100
-multiplier_bits: [25, 18]
 capacity: {dsp: 220, lut: 53200, ff: 106400, bram: 140}
 # An allowance for the DMA, the interconnects and the shell, and room for the router.
 reserved: {dsp: 0, lut: 12000, ff: 14000, bram: 8}

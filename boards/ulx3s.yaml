@@ -1,9 +1,9 @@
 name: ulx3s
-kind: ecp5
 family: ecp5
+link: uart
+flow: nextpnr
 part: LFE5U-85F-6BG381C
 clock_mhz: 50
-multiplier_bits: [18, 18]
 capacity: {dsp: 156, lut: 83640, ff: 83640, bram: 208}
 # The UART link, and room for the router.
 reserved: {dsp: 0, lut: 14000, ff: 8000, bram: 8}

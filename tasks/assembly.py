@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from winoforge.config.board import load_board
 from winoforge.config.load import load_project
 from winoforge.errors import WinoforgeError
+from winoforge.flows.boards import open_board
 from winoforge.report.summary import closing_lines
 from winoforge.runner.blueprint import Blueprint
 from winoforge.runner.graph import Graph
@@ -27,8 +27,8 @@ GROUPS = (
     "rtl",
     "hls",
     "shell",
-    "vivado",
-    "openflow",
+    "synth",
+    "boards",
     "report",
     "host",
 )
@@ -65,7 +65,7 @@ def load(workspace: Workspace, overrides: Mapping[str, str]) -> Blueprint:
     root = workspace.root
     project = load_project(root, overrides)
     names = dict.fromkeys(name.lower() for name in project.boards)
-    boards = tuple(load_board(root, name) for name in names)
+    boards = tuple(open_board(root, name) for name in names)
     listed = images_in_tables(workspace, project)
     context = Context(root, project, boards, outline_of(workspace, project, boards, listed), listed)
     steps = [

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from winoforge.flows.amd.hls_layout import clocks_by_part, sources_folder
+from winoforge.flows.amd.flow import clocks_by_part
+from winoforge.flows.amd.hls_layout import sources_folder
 from winoforge.resources import HLS_SRC, TEMPLATES
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context

@@ -3,59 +3,41 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from winoforge.config.board import Board
-from winoforge.host.shipped import shipped_modules
-from winoforge.resources import TEMPLATES
+from winoforge.flows.flow import IDENTITY, PIPELINE, Target
+from winoforge.host.shipped import deployment_sources
 from winoforge.runner.step import Step
+from winoforge.tasks.boards import targets
 from winoforge.tasks.context import Context
 
 
 def steps(context: Context) -> Iterator[Step]:
-    for board in context.boards:
-        yield _deploy(board)
-        yield _program(board)
+    for flow, target in targets(context):
+        yield _deploy(target, flow.products(target))
+        yield flow.program(target)
 
 
-def _deploy(board: Board) -> Step:
+def _deploy(target: Target, products: dict[str, Path]) -> Step:
+    board = target.board
+    deployment = target.link.deployment(board, target.clock_mhz)
     return Step(
         name=f"deploy:{board.name}",
         summary="Gather what the board's host needs into one folder",
         run="winoforge.host.deploy:deploy",
-        params={"board": board.name, "kind": board.kind},
+        params={
+            "board": board.name,
+            "loader_name": board.loader_name or board.name,
+            "clock_mhz": target.clock_mhz,
+            "deployment": deployment.model_dump(mode="json"),
+            "products": {role: path.name for role, path in products.items()},
+        },
         inputs={
             "data": Path("build/data"),
             "quantized": Path("build/quantized.npz"),
-            "plan": Path("build/plan.json"),
+            "pipeline": PIPELINE,
             "vectors": Path("build/vectors.npz"),
-            "identity": Path("build/identity.mem"),
+            "identity": IDENTITY,
         },
-        optional_inputs=_bitstream_files(board),
-        outputs=[Path("build", board.name, "deploy")],
-        sources=[
-            TEMPLATES / "host",
-            TEMPLATES / "shell" / "wf_registers.h.j2",
-            *shipped_modules(board.kind),
-        ],
+        optional_inputs=products,
+        outputs=[target.folder / "deploy"],
+        sources=deployment_sources(deployment),
     )
-
-
-def _program(board: Board) -> Step:
-    overlay = board.kind == "zynq"
-    return Step(
-        name=f"program:{board.name}",
-        summary="Load the bitstream into the board",
-        run=f"winoforge.host.program:{'as_overlay' if overlay else 'over_jtag'}",
-        params={"board": board.name, "kind": board.kind},
-        inputs=_bitstream_files(board),
-        outputs=[],
-        tools=[] if overlay else ["openFPGALoader"],
-        always=True,
-        default=False,
-    )
-
-
-def _bitstream_files(board: Board) -> dict[str, Path]:
-    files = {"bitstream": Path("build", board.name, "design.bit")}
-    if board.kind == "zynq":
-        files["handoff"] = Path("build", board.name, "design.hwh")
-    return files

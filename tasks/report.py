@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from winoforge.config.board import Board
 from winoforge.config.training import SearchSettings
+from winoforge.families.table import FAMILIES
+from winoforge.flows.table import FLOWS
+from winoforge.report.board import BoardFacts
 from winoforge.resources import TEMPLATES
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
@@ -14,6 +18,7 @@ BUILD = Path("build")
 
 def steps(context: Context) -> Iterator[Step]:
     project = context.project
+    boards = [_facts(board, project.hardware.engine) for board in context.boards]
     yield Step(
         name="report",
         summary="Write build/report.html",
@@ -26,7 +31,7 @@ def steps(context: Context) -> Iterator[Step]:
             "allowed_drop": project.quantize.max_accuracy_drop,
             "search": (project.search or SearchSettings()).model_dump(mode="json"),
             "original": context.outline.candidates[0].network.model_dump(mode="json"),
-            "boards": [board.model_dump(mode="json") for board in context.boards],
+            "boards": [board.model_dump(mode="json") for board in boards],
         },
         inputs={
             "data": BUILD / "data",
@@ -34,18 +39,31 @@ def steps(context: Context) -> Iterator[Step]:
             **{name: BUILD / f"{name}.json" for name in ("search", "evaluation", "plan")},
             **{f"train:{index}": folder for index, folder in trained_folders(context).items()},
         },
-        optional_inputs=_hardware_results(context),
+        optional_inputs=_hardware_results(context, boards),
         outputs=[BUILD / "report.html"],
         sources=[TEMPLATES / "report"],
         packages=["matplotlib", "pillow", "jinja2"],
     )
 
 
-def _hardware_results(context: Context) -> dict[str, Path]:
+def _facts(board: Board, engine: str) -> BoardFacts:
+    flow = FLOWS[board.flow]
+    return BoardFacts(
+        name=board.name,
+        part=board.part,
+        family=board.family,
+        capacity=board.capacity,
+        reserved=board.reserved,
+        block_kbit=FAMILIES[board.family].block_kbit,
+        needs=flow.needs,
+        from_cpp=flow.builds_cpp and engine == "hls",
+    )
+
+
+def _hardware_results(context: Context, boards: list[BoardFacts]) -> dict[str, Path]:
     """Only what a plain `doit` makes, so that asking for the report starts no other long run."""
-    boards = context.boards
     by_layer = ["synth"] if boards else []
-    if context.project.hardware.engine == "hls" and any(board.kind != "ecp5" for board in boards):
+    if any(board.from_cpp for board in boards):
         by_layer.append("hls")
     return {
         **{name: BUILD / f"{name}.json" for name in ("csim", "sim")},

@@ -1,17 +1,13 @@
-"""What stands between the core and a host: the AXI shell, and the ECP5 boards' serial link."""
+"""What stands between the core and a host: the AXI shell, and any top that a link writes."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from winoforge.config.board import Board, clock_mhz, constraints_file
-from winoforge.links.ecp5_clock import clock_for
-from winoforge.resources import RTL_SRC, TEMPLATES
+from winoforge.flows.flow import IDENTITY, PIPELINE
+from winoforge.links.shell_files import shell_sources, shell_templates
 from winoforge.runner.step import Step
+from winoforge.tasks.boards import targets
 from winoforge.tasks.context import Context
-
-PLAN = Path("build/plan.json")
-SHELL_TEMPLATES = TEMPLATES / "shell"
-BOARD_TEMPLATE = SHELL_TEMPLATES / "wf_board.sv.j2"
 
 
 def steps(context: Context) -> Iterator[Step]:
@@ -19,43 +15,18 @@ def steps(context: Context) -> Iterator[Step]:
         name="regmap",
         summary="Write the AXI shell, its register constants and the C header",
         run="winoforge.links.regmap:make_regmap",
-        inputs={"plan": PLAN},
+        inputs={"pipeline": PIPELINE},
         outputs=[Path("build/shell")],
-        sources=[
-            RTL_SRC / "shell",
-            *(RTL_SRC / f"wf_{kernel}.sv" for kernel in ("counter", "fifo", "ram", "rom")),
-            *sorted(set(SHELL_TEMPLATES.glob("*.j2")) - {BOARD_TEMPLATE}),
-        ],
+        sources=[*shell_sources(), *shell_templates()],
     )
     yield Step(
         name="identity",
         summary="Work out the identity by which the host knows this build's bitstreams",
         run="winoforge.links.identity:make_identity",
-        inputs={"plan": PLAN, "quantized": Path("build/quantized.npz")},
-        outputs=[Path("build/identity.mem")],
+        inputs={"pipeline": PIPELINE, "quantized": Path("build/quantized.npz")},
+        outputs=[IDENTITY],
     )
-    yield from (_top(context, board) for board in context.boards if board.kind == "ecp5")
-
-
-def _top(context: Context, board: Board) -> Step:
-    mhz = clock_mhz(board, context.project.hardware)
-    clock_for(board.name, mhz)  # refuses an impossible clock before any training
-    constraints = constraints_file(context.root, board)
-    return Step(
-        name=f"top:{board.name}",
-        summary="Write the board's top: PLL, reset, serial link and pins",
-        run="winoforge.links.board_top:make_top",
-        params={
-            "board": board.name,
-            "clock_mhz": mhz,
-            "constraints": constraints.read_text(encoding="utf-8-sig", errors="replace"),
-        },
-        inputs={"plan": PLAN},
-        outputs=[Path("build", board.name, "top")],
-        sources=[
-            RTL_SRC / "ulx3s",
-            RTL_SRC / "shell" / "wf_repack.sv",
-            RTL_SRC / "wf_rom.sv",
-            BOARD_TEMPLATE,
-        ],
-    )
+    for flow, target in targets(context):
+        board = target.board
+        if make_top := target.link.tops.get(board.family):
+            yield make_top(board, target.clock_mhz, flow.constraints(target.root, board))

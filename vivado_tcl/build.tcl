@@ -11,7 +11,8 @@ namespace eval wf {
 }
 
 source [file join $wf::folder settings.tcl]
-foreach wf_script {cells project core pcie zynq implement} {
+# The link's own script defines add_host and keep_host_products.
+foreach wf_script [list cells project core $wf::settings(kind) implement] {
     source [file join $wf::folder tcl $wf_script.tcl]
 }
 
@@ -31,7 +32,6 @@ proc wf::read_options {arguments} {
 
 proc wf::build {arguments} {
     variable folder
-    variable settings
     set options [read_options $arguments]
     require_plain_path $folder
     cd $folder
@@ -41,10 +41,7 @@ proc wf::build {arguments} {
     make_project [dict get $options cache]
     create_bd_design system
     add_core
-    switch -- $settings(kind) {
-        pcie add_pcie_host
-        zynq add_zynq_host
-    }
+    add_host
     validate_bd_design
     check_properties
     save_bd_design

@@ -16,9 +16,7 @@ proc wf::implement {jobs} {
     require_slack hold STATS.WHS
 
     set bitstream [product vivado/system.runs/impl_1/system_wrapper.bit]
-    if {$settings(kind) eq "zynq"} {
-        file copy [product vivado/system.gen/sources_1/bd/system/hw_handoff/system.hwh] design.hwh
-    }
+    keep_host_products
     if {[dict size $settings(flash)]} {
         file mkdir flash
         write_cfgmem -force -format mcs -interface [dict get $settings(flash) interface] \

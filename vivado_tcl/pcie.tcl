@@ -1,7 +1,7 @@
 # A PCIe card. The host reaches the registers through XDMA's user BAR, and images and scores pass
 # through DDR4. There are three clocks: XDMA's, the memory controller's and the core's.
 
-proc wf::add_pcie_host {} {
+proc wf::add_host {} {
     variable settings
     add_xdma
     add_ddr4
@@ -78,3 +78,6 @@ proc wf::add_bus_port {name type master} {
     set port [create_bd_intf_port -mode Master -vlnv xilinx.com:interface:$type:1.0 $name]
     connect_bd_intf_net $port [interface $master]
 }
+
+# The host needs nothing beside the bitstream.
+proc wf::keep_host_products {} {}

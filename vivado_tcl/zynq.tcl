@@ -1,7 +1,7 @@
 # A Zynq-7000, as a PYNQ overlay. An AXI DMA streams each batch from the processor's memory through
 # the shell and back, one packet each way. The processor's ports run on the core's clock.
 
-proc wf::add_zynq_host {} {
+proc wf::add_host {} {
     variable settings
     add_processor
     clock_core_from ps/FCLK_CLK0 ps/FCLK_RESET0_N
@@ -55,4 +55,9 @@ proc wf::add_processor {} {
     }
     configure ps [dict merge $properties $settings(processing_system)]
     expect ps PCW_IO_IO_PLL_FREQMHZ $settings(io_pll_mhz)
+}
+
+# PYNQ reads the design's description beside the bitstream.
+proc wf::keep_host_products {} {
+    file copy [product vivado/system.gen/sources_1/bd/system/hw_handoff/system.hwh] design.hwh
 }

@@ -18,9 +18,11 @@ __all__ = ["Accelerator", "WinoforgeError", "__version__"]
 def __getattr__(name: str) -> Any:
     """Loads on first use, so that importing the package costs nothing."""
     if name == "Accelerator":
-        from winoforge.host.accelerator import Accelerator
+        from importlib import import_module, util
 
-        return Accelerator
+        # A deployment folder has this file too, but no `host`.
+        package = "host" if util.find_spec("winoforge.host") else "runtime"
+        return import_module(f"winoforge.{package}.accelerator").Accelerator
     if name == "__version__":
         from importlib.metadata import version
 

@@ -1,5 +1,5 @@
-"""The error that users see as a message, never as a traceback."""
+"""The error that users see as a message. It is defined in `runtime`, which boards need too."""
 
+from winoforge.runtime.errors import WinoforgeError
 
-class WinoforgeError(Exception):
-    """Something the user can put right. The text names the thing, the rule and the fix."""
+__all__ = ["WinoforgeError"]

@@ -15,12 +15,12 @@ from winoforge import Accelerator, WinoforgeError
 from winoforge.config.board import load_board
 from winoforge.config.load import load_project
 from winoforge.frontends.load import load_model, model_path
-from winoforge.host.description import load_description
 from winoforge.network.evaluate import run_float
 from winoforge.network.graph import TrainedNetwork
 from winoforge.network.lower import lower
 from winoforge.pipeline.model import Plan
 from winoforge.quantize.evaluation import Evaluation
+from winoforge.runtime.description import load_description
 from winoforge.search.result import SearchResult
 from winoforge.train.history import History
 

@@ -14,8 +14,8 @@ from tests.networks import int_layer
 from winoforge.config.board import load_board
 from winoforge.config.hardware import HardwareSettings
 from winoforge.errors import WinoforgeError
+from winoforge.flows.amd.flow import clocks_by_part
 from winoforge.flows.amd.hls import HlsResult, synthesise
-from winoforge.flows.amd.hls_layout import clocks_by_part
 from winoforge.runner.job import local_job
 
 pytestmark = pytest.mark.skipif(not shutil.which("tclsh"), reason="needs tclsh")

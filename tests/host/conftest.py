@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from tests.host import project, simulated
-from winoforge.links.regmap import Shell
-from winoforge.pipeline.model import Plan
+from winoforge.links.shell import Shell
+from winoforge.pipeline.layout import Pipeline
 from winoforge.quantize.reference import quantize_input, run_network, to_scores
 
 
@@ -59,13 +59,13 @@ def workshop(built, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def card_library(workshop):
-    shell = Shell.of(Plan.load(workshop / "plan.json"))
+    shell = Shell.of(Pipeline.load(workshop / "pipeline.json"))
     return simulated.compile_card(workshop / "card", workshop, shell)
 
 
 @pytest.fixture(scope="session")
 def stream_library(workshop):
-    shell = Shell.of(Plan.load(workshop / "plan.json"))
+    shell = Shell.of(Pipeline.load(workshop / "pipeline.json"))
     return simulated.compile_card(workshop / "stream", workshop, shell, stream=True)
 
 

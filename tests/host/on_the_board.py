@@ -39,7 +39,7 @@ def main(folder, library, workshop, pictures):
         stand_ins.SerialPort(simulated.SerialBoard(library, workshop / "rtl", mhz / 3), patch)
         options = ["--device", "port"]
 
-    patch("winoforge.host.selftest.BOARD_SECONDS", 0)
+    patch("winoforge.runtime.selftest.BOARD_SECONDS", 0)
     run = runpy.run_path(str(folder / "run.py"))["main"]
     for command in (["predict", str(pictures), "--out", "scores.npy"], ["selftest"]):
         sys.argv = ["run.py", *command, *options]

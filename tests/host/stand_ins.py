@@ -24,7 +24,7 @@ class XdmaDriver:
             Path(f"{self.device}_{suffix}").touch()
         for name in ("read_word", "read_into", "write"):
             call = getattr(self, name)
-            patch(f"winoforge.host.xdma.Node.{name}", lambda *args, call=call: call(*args))
+            patch(f"winoforge.runtime.xdma.Node.{name}", lambda *args, call=call: call(*args))
 
     def read_word(self, node, offset):
         assert node.path.endswith("_user") and offset % 4 == 0

@@ -13,14 +13,14 @@ from tests.host.simulated import BOARDS, SerialBoard, compile_serial_board
 from tests.host.stand_ins import SerialPort
 from winoforge import Accelerator, WinoforgeError
 from winoforge.cli.main import main
-from winoforge.host import uart
-from winoforge.host.description import Hardware, load_description
-from winoforge.host.layout import Record
 from winoforge.links.board_top import write_top
 from winoforge.links.ecp5_clock import clock_for
 from winoforge.links.identity import write_identity
 from winoforge.pipeline.layout import Port
 from winoforge.pipeline.model import Plan
+from winoforge.runtime import uart
+from winoforge.runtime.description import Hardware, load_description
+from winoforge.runtime.layout import Record
 
 # It holds both of the bytes that must be escaped.
 IDENTITY = bytes([0xC0, 0xDB, 0xDC, 0xDD, 0xDB, 0xDC, 0xC0, 0xC0, *range(8)])

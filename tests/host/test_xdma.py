@@ -12,7 +12,7 @@ from tests.host.simulated import BOARDS, Card
 from tests.host.stand_ins import XdmaDriver
 from winoforge import Accelerator, WinoforgeError
 from winoforge.cli.main import main
-from winoforge.host import xdma
+from winoforge.runtime import xdma
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ def test_one_user_at_a_time(built, accelerator, driver):
 
 
 def test_selftest_counts_mismatches(copy, driver, capsys, monkeypatch):
-    monkeypatch.setattr("winoforge.host.selftest.BOARD_SECONDS", 0.1)
+    monkeypatch.setattr("winoforge.runtime.selftest.BOARD_SECONDS", 0.1)
     command = ["selftest", "--on", "kcu116", "--device", driver.device, "--build", str(copy)]
     assert main(command) == 0
     assert " 0 mismatches" in (text := capsys.readouterr().out) and "images/s, measured" in text

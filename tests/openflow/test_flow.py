@@ -8,14 +8,13 @@ from pathlib import Path
 import pytest
 
 from winoforge.errors import WinoforgeError
+from winoforge.families.roms import Rom, list_roms
+from winoforge.families.trellis_roms import RomMap
 from winoforge.flows.bitstream import Bitstream
-from winoforge.flows.open import patch
 from winoforge.flows.open.model import Route, Synthesis
-from winoforge.flows.open.nextpnr import device_arguments
 from winoforge.flows.open.pack import pack
-from winoforge.flows.open.roms import Rom, list_roms
 from winoforge.flows.open.route import route
-from winoforge.flows.open.synthesis import ecp5_netlist, synthesise_layer
+from winoforge.flows.open.synthesis import make_netlist, synthesise_layer
 from winoforge.resources import RTL_SRC
 from winoforge.runner.job import local_job
 from winoforge.runner.tools import run_tool
@@ -29,6 +28,7 @@ ROMS = [
     Rom("pair.mem", 2, 8192),
     Rom("single.mem", 1, 16384),
 ]
+CHIP = {"board": "tiny", "family": "ecp5", "part": "LFE5U-25F-6BG381C"}
 IDENTITY = Rom("identity.mem", 32, 4)
 
 
@@ -43,19 +43,18 @@ def lay_out(folder):
         # Synthesis from these words must keep every column, so none may be all zeros.
         words = [2**rom.width - 1, *(draw.getrandbits(rom.width) for _ in range(rom.depth - 1))]
         (folder / "rom" / rom.file).write_text("".join(f"{word:x}\n" for word in words))
-    (folder / "plan.json").write_text(json.dumps({"cycles_per_image": 1000}))
+    (folder / "pipeline.json").write_text(json.dumps({"cycles_per_image": 1000}))
 
 
 def synthesise(folder, family="ecp5"):
     inputs = {"rtl": Path("layer"), "rom": Path("rom")}
-    synthesise_layer(local_job(folder, {"id": "mix", "family": family}, inputs))
+    synthesise_layer(local_job(folder, {"id": "mix", "family": family, "suffix": ""}, inputs))
     return Synthesis.load(folder / "build/layers/mix/synth.json")
 
 
 def place(folder, **changes):
     params = {
-        "board": "tiny",
-        "device": device_arguments("LFE5U-25F-6BG381C"),
+        **CHIP,
         "capacity": {"dsp": 28, "lut": 24288, "ff": 24288, "bram": 56},
         "clock_mhz": 25,
         "layers": ["mix"],
@@ -67,11 +66,11 @@ def place(folder, **changes):
 def finish(folder):
     inputs = {
         "route": "build/tiny/route",
-        "plan": "plan.json",
+        "pipeline": "pipeline.json",
         "identity": "rom/identity.mem",
         "rom:mix": "rom",
     }
-    pack(local_job(folder, {"board": "tiny"}, inputs))
+    pack(local_job(folder, CHIP, inputs))
     return (folder / "build/tiny/design.bit").read_bytes()
 
 
@@ -97,8 +96,8 @@ def test_patched_bitstream_equals_one_routed_with_the_real_contents(built, copy,
         padding = "0\n" * (len(bits) - rom.depth)
         path.write_text((built / "rom" / rom.file).read_text() + padding)
 
-    def link_with_real_contents(job, sources, top, roms, target, parts):
-        used = ecp5_netlist(job, sources, top, roms, target, parts)
+    def link_with_real_contents(job, family, sources, top, roms, target, parts):
+        used = make_netlist(job, family, sources, top, roms, target, parts)
         real = json.loads(target.read_text())["modules"][top]["cells"]
         # Contents sway the names that Yosys makes up, and names sway the placer.
         netlist = json.loads(next(built.glob("work-*/design.json")).read_text())
@@ -110,8 +109,8 @@ def test_patched_bitstream_equals_one_routed_with_the_real_contents(built, copy,
         return used
 
     monkeypatch.setattr(Rom, "write", write_real)
-    monkeypatch.setattr("winoforge.flows.open.route.ecp5_netlist", link_with_real_contents)
-    monkeypatch.setattr("winoforge.flows.open.route.RomMap", lambda *_: None)
+    monkeypatch.setattr("winoforge.flows.open.route.make_netlist", link_with_real_contents)
+    monkeypatch.setattr("winoforge.families.trellis_roms.RomMap", lambda *_: None)
     synthesise(copy)
     place(copy)
     run_tool("ecppack", ["build/tiny/route/placeholders.config", "direct.bit"], copy)
@@ -146,7 +145,7 @@ def test_a_netlist_is_the_same_in_any_folder(built, tmp_path):
 
 def test_a_patch_that_does_nothing_is_caught_by_reading_back(copy, monkeypatch):
     (copy / "build/tiny/design.bit").unlink()
-    monkeypatch.setattr(patch.RomMap, "patched", lambda self, contents: self._routed)
+    monkeypatch.setattr(RomMap, "patched", lambda self, contents: self._routed)
     with pytest.raises(WinoforgeError, match=r"wide\.mem reads back wrongly"):
         finish(copy)
     assert not (copy / "build/tiny/design.bit").exists()

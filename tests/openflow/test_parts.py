@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from winoforge.errors import WinoforgeError
+from winoforge.families.amd import XCUP
 from winoforge.families.resources import Resources
+from winoforge.families.roms import Rom
+from winoforge.families.trellis import TRELLIS
+from winoforge.families.trellis_roms import RomMap
 from winoforge.flows.open.cells import resources_of
-from winoforge.flows.open.nextpnr import device_arguments, read_report
-from winoforge.flows.open.patch import RomMap
-from winoforge.flows.open.roms import Rom
+from winoforge.flows.open.nextpnr import read_report
 from winoforge.flows.open.synthesis import count_resources
 from winoforge.runner.job import local_job
 from winoforge.runner.tools import find_tool
@@ -71,12 +73,12 @@ def test_contents_of_another_size_are_refused(tmp_path, text):
 
 def test_memories_and_shift_registers_count_as_luts():
     cells = {"LUT6": 3, "RAM64M8": 2, "SRLC32E": 5, "CARRY4": 9, "RAMB18E2": 3, "FDRE": 7}
-    assert resources_of(cells) == Resources(lut=24, ff=7, bram=1.5)
+    assert resources_of(cells, XCUP) == Resources(lut=24, ff=7, bram=1.5)
 
 
 def test_an_unknown_cell_is_not_counted_as_free():
     with pytest.raises(WinoforgeError, match="URAM288"):
-        resources_of({"URAM288": 1})
+        resources_of({"URAM288": 1}, XCUP)
 
 
 def test_amd_count_sums_over_the_hierarchy(tmp_path):
@@ -105,14 +107,14 @@ def test_amd_count_sums_over_the_hierarchy(tmp_path):
     ],
 )
 def test_part_numbers(part, arguments):
-    assert device_arguments(part) == arguments.split()
+    assert TRELLIS.device_arguments(part) == arguments.split()
 
 
 def test_a_foreign_part_is_refused():
     with pytest.raises(WinoforgeError, match="no ECP5 part number"):
-        device_arguments("xc7z020clg400-1")
+        TRELLIS.device_arguments("xc7z020clg400-1")
 
 
 def test_a_report_without_a_clock_is_no_pass():
     with pytest.raises(WinoforgeError, match="timed no clock"):
-        read_report({"fmax": {}}, 50)
+        read_report({"fmax": {}}, 50, TRELLIS.bels)

@@ -1,6 +1,6 @@
 """The shells that the cocotb tests drive, all in one simulator."""
 
-from winoforge.links.regmap import Shell
+from winoforge.links.shell import Shell
 from winoforge.pipeline.layout import Port
 
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from winoforge.host.registers import REGISTERS
+from winoforge.runtime.registers import REGISTERS
 
 MANUAL = Path(__file__).parents[2] / "docs/registers.md"
 

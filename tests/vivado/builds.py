@@ -9,14 +9,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from tests.networks import int_network, stack
-from winoforge.config.board import load_board
 from winoforge.config.project import Project
 from winoforge.flows.amd.hls import HlsResult, PartResult
 from winoforge.flows.amd.hls_layout import ip_folder, sources_folder
 from winoforge.flows.amd.hls_report import HlsResources, Synthesis
+from winoforge.flows.boards import open_board
 from winoforge.pipeline.identifiers import layer_ids
 from winoforge.runner.job import local_job
-from winoforge.tasks import hls, plan, rtl, shell, vivado
+from winoforge.tasks import boards, hls, plan, rtl, shell
 from winoforge.tasks.context import Context
 
 MODEL = Path(__file__).parent / "model/vivado.tcl"
@@ -39,7 +39,7 @@ class Build:
     """Runs tasks in this process, with no freshness check."""
 
     def __init__(self, root, board, engine, **settings):
-        self.root, self.board = root, load_board(root, board)
+        self.root, self.board = root, open_board(root, board)
         self.folder = root / "build" / self.board.name
         hardware = {"engine": engine, "multipliers": 8, **settings.pop("hardware", {})}
         project = Project.model_validate(
@@ -49,7 +49,7 @@ class Build:
             layer_ids(layer.name for layer in branching_network().graph.layers).values()
         )
         context = Context(root, project, (self.board,), SimpleNamespace(layer_ids=self.ids))
-        groups = (plan, rtl, hls, shell, vivado)
+        groups = (plan, rtl, hls, shell, boards)
         self.steps = {step.name: step for group in groups for step in group.steps(context)}
 
     def run(self, name):

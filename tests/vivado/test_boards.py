@@ -6,10 +6,12 @@ from pathlib import Path
 import pytest
 
 from tests.vivado.builds import Build
-from winoforge.config.board import clock_mhz, constraints_file, load_board
+from winoforge.config.board import clock_mhz
 from winoforge.config.hardware import HardwareSettings
 from winoforge.errors import WinoforgeError
 from winoforge.flows.amd.vivado_report import read_utilization
+from winoforge.flows.boards import open_board
+from winoforge.flows.table import FLOWS
 from winoforge.resources import BOARDS
 
 GUIDE = Path(__file__).parents[2] / "docs/boards/adding.md"
@@ -39,22 +41,22 @@ def write(root, files):
 
 @pytest.mark.parametrize("name", ["kcu116", "PYNQ-Z1", "Pynq-Z2", "ZedBoard", "ULX3S"])
 def test_packaged_boards_load_in_any_case(tmp_path, name):
-    board = load_board(tmp_path, name)
+    board = open_board(tmp_path, name)
     assert board.name == name.lower()
-    assert constraints_file(tmp_path, board).stem == board.name
+    assert FLOWS[board.flow].constraints(tmp_path, board).stem == board.name
 
 
 def test_zynq_capacity_is_what_vivado_reports(shared, tmp_path):
     real = read_utilization(shared / "vendor/reports/util_2020.2_z7020.rpt").available
     for name in ("pynq-z1", "pynq-z2", "zedboard"):
-        assert load_board(tmp_path, name).capacity.model_dump() == real
+        assert open_board(tmp_path, name).capacity.model_dump() == real
 
 
 def test_a_misspelt_name_gets_a_suggestion(tmp_path):
     with pytest.raises(WinoforgeError, match=r"no board 'kcu16'\. Did you mean 'kcu116'"):
-        load_board(tmp_path, "kcu16")
+        open_board(tmp_path, "kcu16")
     with pytest.raises(WinoforgeError, match=r"no board '\.\./boards/kcu116'"):
-        load_board(tmp_path, "../boards/kcu116")
+        open_board(tmp_path, "../boards/kcu116")
 
 
 @pytest.mark.parametrize(
@@ -73,7 +75,7 @@ def test_a_misspelt_name_gets_a_suggestion(tmp_path):
 def test_a_bad_board_file_is_named(tmp_path, name, text, message):
     write(tmp_path, {f"boards/{name}.yaml": text})
     with pytest.raises(WinoforgeError, match=rf"boards/{name}\.yaml: .*{message}"):
-        load_board(tmp_path, name)
+        open_board(tmp_path, name)
 
 
 def test_missing_constraints_and_unknown_memory_stop_the_graph(tmp_path):
@@ -88,7 +90,7 @@ def test_missing_constraints_and_unknown_memory_stop_the_graph(tmp_path):
     ("given", "mhz"), [(None, 150), (80, 80), ({"KCU116": 200}, 200), ({"ulx3s": 40}, 150)]
 )
 def test_the_clock(tmp_path, given, mhz):
-    assert clock_mhz(load_board(tmp_path, "kcu116"), HardwareSettings(clock_mhz=given)) == mhz
+    assert clock_mhz(open_board(tmp_path, "kcu116"), HardwareSettings(clock_mhz=given)) == mhz
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,7 @@ def test_a_project_s_own_board_builds(make, tmp_path, name, text):
     assert (build.folder / "constraints/board.xdc").read_text() == "# mine\n"
     result = build.by_hand()
     assert result.returncode == 0, result.stdout
-    if build.board.kind == "pcie":
+    if build.board.link == "xdma":
         assert build.saved("cells", "dma", "pl_link_cap_max_link_width") == "X4"
     if name == "card":
         assert build.saved("cells", "ddr4", "C0.DDR4_MemoryPart") == "a [b] $c {"

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import importlib.util
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,18 +13,6 @@ if TYPE_CHECKING:
     from winoforge.config.project import Project
 
 Row = tuple[str, str, str]
-DEVICES = Path("/dev")
-ENABLES = {
-    "g++": "csim",
-    "verilator": "sim",
-    "yosys": "synth, and ECP5 bitstreams",
-    "nextpnr-ecp5": "ECP5 bitstreams",
-    "ecppack": "ECP5 bitstreams",
-    "ecpunpack": "ECP5 bitstreams",
-    "vitis-hls": "hls, and AMD bitstreams with engine: hls",
-    "vivado": "AMD bitstreams",
-    "openFPGALoader": "program",
-}
 
 
 def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -68,11 +54,18 @@ def doctor(arguments: argparse.Namespace) -> int:
 
 
 def _tools(root: Path, project: Project | None) -> Iterator[Row]:
+    from winoforge.flows.table import FLOWS
     from winoforge.runner.tools import KNOWN, find_tool
 
     vendor = project.vendor if project else None
     settings = {"vivado": vendor.vivado, "vitis-hls": vendor.vitis_hls} if vendor else {}
-    for name, enables in ENABLES.items():
+    tools = {
+        "g++": "csim",
+        "verilator": "sim",
+        **{name: enables for flow in FLOWS.values() for name, enables in flow.tools.items()},
+        "openFPGALoader": "program",
+    }
+    for name, enables in tools.items():
         setting = settings.get(name)
         tool = find_tool(name, root / Path(setting).expanduser() if setting else None)
         yield (
@@ -83,12 +76,13 @@ def _tools(root: Path, project: Project | None) -> Iterator[Row]:
 
 
 def _boards(root: Path, project: Project | None) -> Iterator[Row]:
-    from winoforge.config.board import board_files, load_board
+    from winoforge.config.board import board_files
+    from winoforge.flows.boards import open_board
 
     listed = {name.lower() for name in project.boards} if project else set()
     for name in sorted(board_files(root)):
         try:
-            part = load_board(root, name).part
+            part = open_board(root, name).part
         except WinoforgeError as error:
             part = str(error)
         built = (root / "build" / name / "design.bit").is_file()
@@ -97,18 +91,6 @@ def _boards(root: Path, project: Project | None) -> Iterator[Row]:
 
 
 def _devices() -> Iterator[Row]:
-    from winoforge.host.uart import ulx3s_ports
+    from winoforge.links.table import LINKS
 
-    cards = _nodes(sorted(DEVICES.glob("xdma*_user")))
-    ports = _nodes([Path(port) for port in ulx3s_ports()])
-    pynq = "yes" if importlib.util.find_spec("pynq") else "no. It comes with a board's PYNQ image."
-    yield "XDMA", cards or "no. Program the card and load the xdma driver.", "predict on PCIe cards"
-    yield "ULX3S", ports or "no. Plug in its USB socket US1.", "predict on the ULX3S"
-    yield "PYNQ", pynq, "predict on Zynq boards"
-
-
-def _nodes(paths: list[Path]) -> str:
-    return ", ".join(
-        f"{path}{'' if os.access(path, os.R_OK | os.W_OK) else ' (no permission)'}"
-        for path in paths
-    )
+    return (link.devices() for link in LINKS.values())

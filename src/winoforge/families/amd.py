@@ -1,6 +1,6 @@
 """AMD's 7 series and UltraScale+."""
 
-from winoforge.families.family import SHAPES_18K, Family, tiling
+from winoforge.families.family import SHAPES_18K, Cells, Family, tiling
 from winoforge.families.resources import Memory
 
 # A 36 kbit block is twice as deep, or twice as wide.
@@ -8,6 +8,26 @@ _SHAPES_36K = ((512, 72), *((2 * words, bits) for words, bits in SHAPES_18K))
 
 
 class Amd(Family):
+    block_kbit = 36
+    yosys_script = "openflow/amd.ys.j2"
+    cells = Cells(
+        dsp={"DSP48E1": 1, "DSP48E2": 1},
+        lut={
+            **{f"LUT{inputs}": 1 for inputs in range(1, 7)},
+            **{"INV": 1, "LUT6_2": 1, "SRL16E": 1, "SRLC16E": 1, "SRLC32E": 1},
+            # Distributed memory, from AMD's UG474 and UG574.
+            **{"RAM32X1S": 1, "RAM64X1S": 1, "RAM128X1S": 2, "RAM256X1S": 4, "RAM512X1S": 8},
+            **{"RAM32X1D": 2, "RAM64X1D": 2, "RAM128X1D": 4, "RAM256X1D": 8},
+            **{"RAM32M": 4, "RAM64M": 4, "RAM32M16": 8, "RAM64M8": 8},
+            **{"RAM32X16DR8": 8, "RAM64X8SW": 8},
+        },
+        ff={
+            **{f"FD{kind}E{edge}": 1 for kind in "RSCP" for edge in ("", "_1")},
+            **{"LDCE": 1, "LDPE": 1},
+        },
+        bram={"RAMB18E1": 0.5, "RAMB18E2": 0.5, "RAMB36E1": 1, "RAMB36E2": 1},
+        free=("CARRY4", "CARRY8", "MUXF7", "MUXF8", "MUXF9", "BUFG", "GND", "VCC"),
+    )
     luts_per_mux = 0.6  # a six-input LUT holds up to three
 
     def blocks(self, memory: Memory) -> float:
@@ -19,5 +39,13 @@ class Amd(Family):
         return memory.copies * 8 * -(-memory.width // (14 if memory.depth <= 32 else 7))
 
 
-XCUP = Amd()
-XC7 = Amd()
+class UltraScalePlus(Amd):
+    multiplier_bits = (27, 18)
+
+
+class Series7(Amd):
+    multiplier_bits = (25, 18)
+
+
+XCUP = UltraScalePlus()
+XC7 = Series7()

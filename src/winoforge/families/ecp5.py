@@ -2,11 +2,22 @@
 
 from dataclasses import replace
 
-from winoforge.families.family import SHAPES_18K, Family, tiling
+from winoforge.families.family import SHAPES_18K, Cells, Family, tiling
 from winoforge.families.resources import Memory
 
 
 class Ecp5(Family):
+    multiplier_bits = (18, 18)
+    block_kbit = 18
+    yosys_script = "openflow/ecp5.ys.j2"
+    cells = Cells(
+        dsp={"MULT18X18D": 1},
+        # A carry cell is two LUTs. A memory is four, and two more for its write port.
+        lut={"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
+        ff={"TRELLIS_FF": 1},
+        bram={"DP16KD": 1, "PDPW16KD": 1},
+        free=("PFUMX", "L6MUX21", "EHXPLLL", "GND", "VCC"),
+    )
     luts_per_mux = 1.2  # a four-input LUT holds one
 
     def in_blocks(self, memory: Memory) -> bool:

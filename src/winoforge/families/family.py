@@ -1,6 +1,8 @@
 """The interface that every chip family fills in."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from winoforge.families.resources import DEEPEST_IN_LOGIC, Memory
 
@@ -10,7 +12,41 @@ SHAPES_18K = ((512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)
 _MUX_BITS_PER_BLOCK = 256
 
 
+@dataclass(frozen=True)
+class Cells:
+    """What each of Yosys's cells takes of a device. A cell that is not listed is an error."""
+
+    dsp: Mapping[str, float]
+    lut: Mapping[str, float]
+    ff: Mapping[str, float]
+    bram: Mapping[str, float]
+    free: tuple[str, ...]
+
+
 class Family(ABC):
+    @property
+    @abstractmethod
+    def multiplier_bits(self) -> tuple[int, int]:
+        """One hard multiplier's signed operands, the wider first."""
+
+    @property
+    @abstractmethod
+    def block_kbit(self) -> int:
+        """The unit in which block RAM is counted."""
+
+    @property
+    @abstractmethod
+    def yosys_script(self) -> str:
+        """A template, which is given `sources`, `top`, `family` and `parts`.
+
+        It writes cells.json. For a family with open tools it also links in the finished netlists
+        that `parts` names, and writes netlist.json.
+        """
+
+    @property
+    @abstractmethod
+    def cells(self) -> Cells: ...
+
     @property
     @abstractmethod
     def luts_per_mux(self) -> float:

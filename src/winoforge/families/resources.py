@@ -12,7 +12,7 @@ class Resources(Frozen):
     dsp: int = 0
     lut: int = 0
     ff: int = 0
-    bram: float = 0  # in the family's own blocks: 36 kbit at AMD, 18 kbit on the ECP5
+    bram: float = 0  # in the family's own blocks, of `Family.block_kbit`
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,174 +1,49 @@
-"""`Accelerator`: a built network that predicts like a Keras model, wherever it runs."""
+"""`winoforge.Accelerator`: the runtime's, which here opens a project's build folder as well."""
 
-from __future__ import annotations
-
-import math
-import os
-import threading
 import warnings
-from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import Self
 
 from winoforge.errors import WinoforgeError
-from winoforge.host import description
-from winoforge.host.description import Hardware, Model
-from winoforge.host.layout import Integers
-from winoforge.host.transport import Transport
-
-REFERENCE = "reference"
-SOFTWARE = (REFERENCE, "csim", "sim")
-TIMEOUT = 10.0
+from winoforge.runtime import accelerator
+from winoforge.runtime.accelerator import REFERENCE, SOFTWARE
+from winoforge.runtime.drivers import driver_for
 
 
-class Accelerator:
+class Accelerator(accelerator.Accelerator):
     """Made by `open`. `on` says where it runs, and `classes` names the scores."""
 
-    def __init__(self, model: Model, transport: Transport, on: str) -> None:
-        self.on = on
-        self.classes = model.classes
-        self._model = model
-        self._transport: Transport | None = transport
-        self._lock = threading.Lock()
+    _build_folder: Path | None = None
 
     @classmethod
-    def open(
-        cls,
-        build_folder: str | os.PathLike[str],
-        on: str | None = None,
-        *,
-        device: str | None = None,
-        fallback: bool = False,
-        timeout: float = TIMEOUT,
-    ) -> Accelerator:
-        """Opens a project's build/ or a deployment folder.
-
-        on: "reference", "csim", "sim" or a board. Left out: the reference, or a deployment's board.
-        device: a PCIe card's nodes, such as "/dev/xdma1", or an ECP5 board's serial port.
-        fallback: if the board cannot be opened, warn and use the reference.
-        timeout: the seconds that a board may be late.
-        """
-        if not (math.isfinite(timeout) and timeout > 0):
-            raise WinoforgeError(f"The timeout is {timeout}. It must be some seconds above 0.")
-        folder = Path(build_folder).absolute()
-        on = on and on.lower()
-        if (folder / description.FILE).is_file():
-            return cls._open_deployment(folder, on, device, fallback, timeout)
-        try:
-            from winoforge.host.build import Build
-        except ModuleNotFoundError as error:  # it is not shipped to boards
-            raise WinoforgeError(f"{folder}: is not a deployment folder ({error}).") from error
+    def _open_build(
+        cls, folder: Path, on: str | None, device: str | None, fallback: bool, timeout: float
+    ) -> Self:
+        from winoforge.host.build import Build  # slow to import, and a deployment needs none of it
 
         build, on = Build(folder), on or REFERENCE
         if on in SOFTWARE:
             if device or fallback:
                 raise WinoforgeError(f"'device' and 'fallback' are for boards, not for '{on}'.")
-            return cls(build.model, build.software(on), on)
-        hardware = build.hardware(on)
-        _check_device(hardware, device)
-        try:
-            return cls(build.model, _connect(hardware, folder / on, device, timeout), on)
-        except WinoforgeError as error:
-            if not fallback:
-                raise
-            warnings.warn(f"Running on the CPU, not on {on}. {error}", RuntimeWarning, stacklevel=2)
-            return cls(build.model, build.software(REFERENCE), REFERENCE)
+            transport = build.software(on)
+        else:
+            hardware = build.hardware(on)
+            driver = driver_for(hardware)
+            driver.check_device(hardware, device)
+            try:
+                transport = driver.connect(hardware, folder / on, device, timeout)
+            except WinoforgeError as error:
+                if not fallback:
+                    raise
+                message = f"Running on the CPU, not on {on}. {error}"
+                warnings.warn(message, RuntimeWarning, stacklevel=3)
+                transport, on = build.software(REFERENCE), REFERENCE
+        opened = cls(build.model, transport, on)
+        opened._build_folder = folder
+        return opened
 
-    @classmethod
-    def _open_deployment(
-        cls, folder: Path, on: str | None, device: str | None, fallback: bool, timeout: float
-    ) -> Accelerator:
-        model, hardware = description.load_description(folder)
-        if on not in (None, hardware.board) or fallback:
-            raise WinoforgeError(
-                f"{folder}: this deployment folder runs on {hardware.board} alone. "
-                "For anything else, the CPU included, open the project's build folder."
-            )
-        _check_device(hardware, device)
-        return cls(model, _connect(hardware, folder, device, timeout), hardware.board)
+    def _check_part(self, name: str, task: str) -> None:
+        if self._build_folder:
+            from winoforge.host.consistency import check_part
 
-    def predict(self, samples: ArrayLike) -> NDArray[np.float32]:
-        """Scores, a row a sample, from before any final softmax.
-
-        `samples` is a batch of raw values as the data set held them, such as pixels from 0 to 255.
-        """
-        try:
-            raw = np.asarray(samples)
-        except ValueError as error:
-            raise WinoforgeError(f"The samples do not form one array ({error}).") from error
-        if raw.ndim < 2 or raw.shape == self._model.preprocessing.raw_shape != (1, *raw.shape[1:]):
-            wanted = "x".join(map(str, self._model.preprocessing.raw_shape))
-            raise WinoforgeError(
-                f"The array has shape {raw.shape}, but the network takes a batch, Nx{wanted}. "
-                "For one sample, pass sample[None]."
-            )
-        return self._scores(len(raw), lambda part: raw[part])
-
-    def predict_files(self, paths: Iterable[str | os.PathLike[str]]) -> NDArray[np.float32]:
-        """Like `predict`, on image files, which are read exactly as they were for training."""
-        if isinstance(paths, str | os.PathLike):
-            raise WinoforgeError("predict_files takes a list of files. For one, pass [path].")
-        files, load = [Path(path) for path in paths], self._model.preprocessing.load_image
-        return self._scores(len(files), lambda part: np.stack([load(file) for file in files[part]]))
-
-    def classify(self, scores: NDArray[np.float32]) -> list[str]:
-        """The class of each row of scores. An output that has no class goes by its number."""
-        threshold = self._model.threshold
-        winners = scores.argmax(axis=1) if threshold is None else scores[:, 0] > threshold
-        names = self.classes
-        return [names[n] if n < len(names) else str(n) for n in map(int, winners)]
-
-    def close(self) -> None:
-        with self._lock:
-            transport, self._transport = self._transport, None
-            if transport:
-                transport.close()
-
-    def __enter__(self) -> Accelerator:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def _scores(self, count: int, raw: Callable[[slice], NDArray[Any]]) -> NDArray[np.float32]:
-        model = self._model
-        integers = run_integers(
-            self, count, lambda part: model.input.encode(model.preprocessing.apply(raw(part)))
-        )
-        return model.output.decode(integers)
-
-
-def run_integers(
-    accelerator: Accelerator, count: int, inputs: Callable[[slice], Integers]
-) -> Integers:
-    """The integer network alone. Inputs are made a batch at a time, to keep memory small."""
-    with accelerator._lock:
-        transport = accelerator._transport
-        if transport is None:
-            raise WinoforgeError("This Accelerator is closed. Open another.")
-        size = transport.batch_size
-        batches = (inputs(slice(start, start + size)) for start in range(0, count, size))
-        none = np.empty((0, accelerator._model.outputs), np.int16)
-        return np.concatenate([none, *transport.run(batches)])
-
-
-def _check_device(hardware: Hardware, device: str | None) -> None:
-    if device and hardware.kind == "zynq":
-        raise WinoforgeError(f"{hardware.board}: a Zynq board has no 'device'. Leave it out.")
-
-
-def _connect(hardware: Hardware, folder: Path, device: str | None, timeout: float) -> Transport:
-    if hardware.kind == "pcie":
-        from winoforge.host.xdma import Xdma
-
-        return Xdma(hardware, device, timeout)
-    if hardware.kind == "zynq":
-        from winoforge.host.zynq import Zynq
-
-        return Zynq(hardware, folder / "design.bit", timeout)
-    from winoforge.host.uart import Uart
-
-    return Uart(hardware, device, timeout)
+            check_part(self._build_folder, name, task)

@@ -5,19 +5,20 @@ from functools import partial
 from math import prod
 from pathlib import Path
 
-from winoforge.config.board import load_board
 from winoforge.data.store import Dataset
 from winoforge.engines.csim import run_csim
 from winoforge.engines.sim import run_sim
 from winoforge.errors import WinoforgeError
+from winoforge.flows.boards import open_board
 from winoforge.host.consistency import check_part
 from winoforge.host.describe import describe_hardware, describe_model
-from winoforge.host.description import Hardware
-from winoforge.host.layout import Integers
-from winoforge.host.transport import Transport
 from winoforge.ir.integer import IntNetwork
+from winoforge.links.table import LINKS
 from winoforge.pipeline.model import Plan
 from winoforge.quantize.reference import run_network
+from winoforge.runtime.description import Hardware
+from winoforge.runtime.layout import Integers
+from winoforge.runtime.transport import Transport
 
 BATCH_VALUES = 1 << 22
 
@@ -74,8 +75,9 @@ class Build:
                 f"{', '.join(['reference', 'csim', 'sim', *plan.boards])}, "
                 "or add the board to 'boards' in project.yaml and run doit."
             )
-        kind = load_board(self._folder.parent, name).kind
-        return describe_hardware(name, kind, plan, self._quantized)
+        board, mhz = open_board(self._folder.parent, name), plan.boards[name].clock_mhz
+        deployment = LINKS[board.link].deployment(board, mhz)
+        return describe_hardware(name, mhz, deployment, plan.pipeline, self._quantized)
 
 
 def _stamp(folder: Path) -> list[int]:

@@ -1,44 +1,51 @@
 """The `deploy:<board>` stage: a folder that runs the board without winoforge installed."""
 
 import shutil
+from pathlib import Path
 
 from winoforge.data.store import Dataset
 from winoforge.host.describe import describe_hardware, describe_model
-from winoforge.host.description import save_description
-from winoforge.host.shipped import EXAMPLE, RUNNER, shipped_modules
+from winoforge.host.shipped import RUNNER, shipped_modules
 from winoforge.ir.integer import IntNetwork
-from winoforge.links.regmap import Shell, write_header
-from winoforge.pipeline.model import Plan
+from winoforge.links.parts import Deployment
+from winoforge.links.shell import Shell
+from winoforge.pipeline.layout import Pipeline
 from winoforge.render import render
-from winoforge.resources import PACKAGE
+from winoforge.resources import PACKAGE, TEMPLATES
 from winoforge.runner.job import Job
+from winoforge.runtime import registers
+from winoforge.runtime.description import save_description
 
 
 def deploy(job: Job) -> None:
-    board, kind, quantized = job.params["board"], job.params["kind"], job.inputs["quantized"]
-    plan = Plan.load(job.inputs["plan"])
+    board, quantized = job.params["board"], job.inputs["quantized"]
+    deployment = Deployment.model_validate(job.params["deployment"])
+    pipeline = Pipeline.load(job.inputs["pipeline"])
     folder = job.output(f"build/{board}/deploy")
-    for module in shipped_modules(kind):
+    for module in shipped_modules(deployment):
         target = folder / "winoforge" / module.relative_to(PACKAGE)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(module, target)
     shutil.copyfile(RUNNER, folder / "run.py")
 
     model = describe_model(IntNetwork.load(quantized).graph, Dataset.open(job.inputs["data"]))
-    save_description(folder, model, describe_hardware(board, kind, plan, quantized))
-    for role in ("vectors", "bitstream", "handoff"):
+    hardware = describe_hardware(board, job.params["clock_mhz"], deployment, pipeline, quantized)
+    save_description(folder, model, hardware)
+    for role in ("vectors", *job.params["products"]):
         if role in job.inputs:
             shutil.copyfile(job.inputs[role], folder / job.inputs[role].name)
-    if kind != "ecp5":
-        write_header(folder, Shell.of(plan))
-    if kind == "pcie":
-        shutil.copyfile(EXAMPLE, folder / EXAMPLE.name)
-        words = job.inputs["identity"].read_text().split()
-        render("host/wf_identity.h.j2", folder / "wf_identity.h", words=words)
+
+    shell, words = Shell.of(pipeline), job.inputs["identity"].read_text().split()
+    for name in deployment.files:
+        if name.endswith(".j2"):
+            render(name, folder / Path(name).stem, map=registers, shell=shell, words=words)
+        else:
+            shutil.copyfile(TEMPLATES / name, folder / Path(name).name)
     render(
-        "host/README.md.j2",
+        deployment.readme,
         folder / "README.md",
         board=board,
-        kind=kind,
+        loader_name=job.params["loader_name"],
+        products=list(job.params["products"].values()),
         has_bitstream="bitstream" in job.inputs,
     )

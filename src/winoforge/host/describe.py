@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from winoforge.data.store import Dataset
-from winoforge.host.description import Coding, Hardware, Model
 from winoforge.ir.integer import IntGraph
-from winoforge.links.ecp5_clock import clock_for
 from winoforge.links.identity import build_identity
-from winoforge.links.regmap import Shell
+from winoforge.links.parts import Deployment
+from winoforge.links.shell import Shell
 from winoforge.network.graph import INPUT
-from winoforge.pipeline.model import Plan
+from winoforge.pipeline.layout import Pipeline
 from winoforge.quantize.reference import to_classes, to_scores
+from winoforge.runtime.description import Coding, Hardware, Model
 
 
 def describe_model(graph: IntGraph, dataset: Dataset) -> Model:
@@ -30,17 +30,19 @@ def describe_model(graph: IntGraph, dataset: Dataset) -> Model:
     )
 
 
-def describe_hardware(board: str, kind: str, plan: Plan, quantized: Path) -> Hardware:
-    shell, mhz = Shell.of(plan), plan.boards[board].clock_mhz
+def describe_hardware(
+    board: str, clock_mhz: float, deployment: Deployment, pipeline: Pipeline, quantized: Path
+) -> Hardware:
+    shell = Shell.of(pipeline)
     return Hardware(
         board=board,
-        kind=kind,
+        kind=deployment.driver,
         identity=build_identity(quantized, shell).hex(),
         image=shell.image,
         scores=shell.scores,
-        # A lone image passes through the layers one after another.
-        seconds_per_image=sum(layer.cycles for layer in plan.layers) / (mhz * 1e6),
-        baud=clock_for(board, mhz).baud if kind == "ecp5" else None,
+        # A lone image passes through the layers one after another, none slower than the slowest.
+        seconds_per_image=len(pipeline.designs) * pipeline.cycles_per_image / (clock_mhz * 1e6),
+        baud=deployment.baud,
     )
 
 

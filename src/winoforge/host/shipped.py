@@ -2,34 +2,36 @@
 
 from pathlib import Path
 
+from winoforge.links.parts import Deployment
 from winoforge.resources import PACKAGE, TEMPLATES
 
 RUNNER = TEMPLATES / "host" / "run.py"
-EXAMPLE = TEMPLATES / "host" / "xdma_example.cpp"
+README = TEMPLATES / "host" / "README.md.j2"
 
-_EVERYWHERE = (
+# These give the runtime's classes their public names.
+_PUBLIC = ("__init__", "errors", "data/__init__", "data/preprocess")
+_RUNTIME = (
     "__init__",
+    "accelerator",
+    "description",
+    "drivers",
     "errors",
-    "cli/__init__",
-    "cli/predict",
-    "cli/selftest",
-    "cli/target",
-    "data/__init__",
-    "data/preprocess",
-    "host/__init__",
-    "host/accelerator",
-    "host/description",
-    "host/layout",
-    "host/samples",
-    "host/selftest",
-    "host/transport",
+    "layout",
+    "predict_command",
+    "preprocess",
+    "samples",
+    "selftest",
+    "selftest_command",
+    "target",
+    "transport",
 )
-_BY_KIND = {
-    "pcie": ("host/registers", "host/shell", "host/xdma"),
-    "zynq": ("host/registers", "host/shell", "host/zynq"),
-    "ecp5": ("host/uart",),
-}
 
 
-def shipped_modules(kind: str) -> list[Path]:
-    return [PACKAGE / f"{name}.py" for name in (*_EVERYWHERE, *_BY_KIND[kind])]
+def shipped_modules(deployment: Deployment) -> list[Path]:
+    runtime = (f"runtime/{name}" for name in (*_RUNTIME, *deployment.modules))
+    return [PACKAGE / f"{name}.py" for name in (*_PUBLIC, *runtime)]
+
+
+def deployment_sources(deployment: Deployment) -> list[Path]:
+    templates = (TEMPLATES / name for name in (deployment.readme, *deployment.files))
+    return [RUNNER, README, *templates, *shipped_modules(deployment)]

@@ -1,8 +1,9 @@
-"""The clocks that an ECP5's PLL can make from 25 MHz, and the serial port's rate at each."""
+"""The clocks that an ECP5's PLL can make from 25 MHz."""
 
 from dataclasses import dataclass
 
 from winoforge.errors import WinoforgeError
+from winoforge.links.clock import Clock
 
 REFERENCE_MHZ = 25
 INPUT_DIVIDERS = (1, 2)  # more would take the phase detector below its 10 MHz
@@ -11,13 +12,9 @@ MAX_DIVIDER = 128
 MAX_MHZ = 400
 TOLERANCE_MHZ = 0.05  # so that 83.3 means 83 1/3
 
-# Rates that an FT231X makes exactly, the fastest first.
-BAUD_RATES = (3_000_000, 1_000_000, 500_000)
-MIN_CYCLES_PER_BIT = 16
-
 
 @dataclass(frozen=True)
-class Clock:
+class _Setting:
     input_divider: int
     feedback_divider: int
     output_divider: int
@@ -30,21 +27,12 @@ class Clock:
     def mhz(self) -> float:
         return self.vco_mhz / self.output_divider
 
-    @property
-    def baud(self) -> int:
-        return next(rate for rate in BAUD_RATES if self.mhz * 1e6 >= rate * MIN_CYCLES_PER_BIT)
-
-    @property
-    def baud_step(self) -> int:
-        """What the UART adds to a 16-bit phase on every cycle."""
-        return round(65536 * self.baud / (self.mhz * 1e6))
-
 
 def clock_for(board: str, mhz: float) -> Clock:
     """Of the settings that give `mhz`, the one with the VCO nearest the middle of its range."""
     low, high = VCO_MHZ
     clocks = [
-        Clock(divider, feedback, output)
+        _Setting(divider, feedback, output)
         for divider in INPUT_DIVIDERS
         for feedback in range(low * divider // REFERENCE_MHZ, high * divider // REFERENCE_MHZ + 1)
         for output in range(high // MAX_MHZ, MAX_DIVIDER + 1)
@@ -65,4 +53,13 @@ def clock_for(board: str, mhz: float) -> Clock:
             f"hardware.clock_mhz: the PLL of {board} cannot make {mhz:g} MHz from its "
             f"{REFERENCE_MHZ} MHz oscillator. Use {nearest}."
         )
-    return best
+    return Clock(
+        mhz=best.mhz,
+        reference_mhz=REFERENCE_MHZ,
+        pll="ulx3s/wf_pll.sv",
+        parameters={
+            "INPUT_DIVIDER": best.input_divider,
+            "FEEDBACK_DIVIDER": best.feedback_divider,
+            "OUTPUT_DIVIDER": best.output_divider,
+        },
+    )

@@ -4,11 +4,9 @@ import hashlib
 import struct
 from pathlib import Path
 
-from winoforge.links.regmap import Shell
-from winoforge.pipeline.model import Plan
+from winoforge.links.shell import Shell
+from winoforge.pipeline.layout import Pipeline
 from winoforge.runner.job import Job
-
-ROM = {"file": "identity.mem", "width": 32, "depth": 4}
 
 
 def build_identity(quantized: Path, shell: Shell) -> bytes:
@@ -27,5 +25,5 @@ def write_identity(path: Path, identity: bytes) -> None:
 
 
 def make_identity(job: Job) -> None:
-    shell = Shell.of(Plan.load(job.inputs["plan"]))
+    shell = Shell.of(Pipeline.load(job.inputs["pipeline"]))
     write_identity(job.output("build/identity.mem"), build_identity(job.inputs["quantized"], shell))

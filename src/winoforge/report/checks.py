@@ -56,7 +56,7 @@ def _engine(subject: str, run: Record | None, tool: str) -> Check:
 
 
 def _high_level_synthesis(results: Results) -> Iterator[Check]:
-    if results.engine != "hls" or all(each.board.kind == "ecp5" for each in results.boards):
+    if not any(each.board.from_cpp for each in results.boards):
         return
     if not results.hls:
         yield Check("not run", "Vitis HLS", "Not found, so the C++ was not synthesised.")
@@ -75,7 +75,7 @@ def _high_level_synthesis(results: Results) -> Iterator[Check]:
 def _bitstream(result: BoardResult) -> Check:
     subject, routed = f"Bitstream for {result.board.name}", result.routed
     if routed is None:
-        tools = "Yosys, nextpnr and ecppack" if result.board.kind == "ecp5" else "AMD's tools"
-        return Check("not run", subject, f"It needs {tools}. Fit and timing are unconfirmed.")
+        detail = f"It needs {result.board.needs}. Fit and timing are unconfirmed."
+        return Check("not run", subject, detail)
     detail = f"Routed for {routed.clock_mhz:g} MHz; it reaches {routed.fmax_mhz:.1f} MHz."
     return Check("passed" if routed.fmax_mhz >= routed.clock_mhz else "attention", subject, detail)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from winoforge.config.board import Board, Family
 from winoforge.config.training import SearchSettings
 from winoforge.data.store import Dataset
-from winoforge.families.resources import Resources
+from winoforge.families.resources import Resources, total
 from winoforge.flows.amd.hls import HlsResult
 from winoforge.flows.bitstream import Bitstream
 from winoforge.flows.open.model import Synthesis
 from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.pipeline.model import Plan
 from winoforge.quantize.evaluation import Evaluation
+from winoforge.report.board import BoardFacts
 from winoforge.report.summary import Basis, BoardSpeed, board_speed, pace
 from winoforge.runner.job import Job
 from winoforge.search.result import SearchResult
@@ -27,7 +27,7 @@ Record = dict[str, Any]
 
 @dataclass(frozen=True)
 class BoardResult:
-    board: Board
+    board: BoardFacts
     speed: BoardSpeed
     estimated: Resources  # the core, by the plan
     synthesised: Resources | None  # the layers, by Yosys, without the FIFOs between them
@@ -111,17 +111,11 @@ def load_results(job: Job) -> Results:
                 synthesised=_synthesised(synth, board.family),
                 routed=routed.get(board.name),
             )
-            for board in map(Board.model_validate, params["boards"])
+            for board in map(BoardFacts.model_validate, params["boards"])
         ],
     )
 
 
-def total(parts: list[Resources]) -> Resources:
-    return Resources(
-        **{name: sum(getattr(p, name) for p in parts) for name in Resources.model_fields}
-    )
-
-
-def _synthesised(synth: dict[str, Synthesis], family: Family) -> Resources | None:
+def _synthesised(synth: dict[str, Synthesis], family: str) -> Resources | None:
     layers = [layer.resources for layer in synth.values() if layer.family == family]
     return total(layers) if layers else None

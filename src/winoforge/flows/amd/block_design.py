@@ -6,40 +6,41 @@ from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
-from winoforge.config.board import Board, Zynq
 from winoforge.flows.amd.digest import digest
 from winoforge.flows.amd.netlist import Cell, netlist
-from winoforge.flows.amd.vivado_layout import board_folder
-from winoforge.links.regmap import Shell
-from winoforge.pipeline.model import Plan
+from winoforge.flows.amd.vivado_layout import copied_files
+from winoforge.links.parts import BlockDesign
+from winoforge.links.shell import Shell
+from winoforge.pipeline.layout import Pipeline
 from winoforge.render import render
-from winoforge.resources import CONSTRAINTS, RTL_SRC, TEMPLATES, VIVADO_TCL
+from winoforge.resources import CONSTRAINTS, RTL_SRC, TEMPLATES
 from winoforge.runner.job import Job
 
-SHELL_TOPS = {"pcie": "wf_shell_top", "zynq": "wf_shell_stream_top"}
 HARDWARE_SUFFIXES = {".v", ".vh", ".sv", ".svh", ".mem"}
 WRAPPER = "vivado/cell.v.j2"
 NAME_DIGITS = 12
 
 
 def block_design(job: Job) -> None:
-    board = Board.model_validate(job.params["board"])
-    plan = Plan.load(job.inputs["plan"])
-    folder = job.output(board_folder(board))
+    host = BlockDesign.model_validate(job.params["design"])
+    pipeline = Pipeline.load(job.inputs["pipeline"])
+    folder = job.output(f"build/{job.params['board']}")
     engine = job.params["engine"]
     clock_mhz = f"{round(job.params['clock_mhz'], 3):g}"  # as many decimals as Vivado gives back
-    design = netlist(plan)
+    design = netlist(pipeline)
     kernels = [file for file in _hardware(job.inputs["core"]) if file.stem != "wf_core"]
 
-    _copy_scripts(job, board, folder)
+    _copy_scripts(job, host, folder)
     layer_ip = _hls_layer if engine == "hls" else _rtl_layer
     settings = {
-        "kind": board.kind,
-        "part": board.part,
-        "board_part": board.board_part or "",
+        "kind": host.kind,
+        "part": job.params["part"],
+        "board_part": job.params["board_part"],
         "clock_mhz": clock_mhz,
-        **_host_settings(board, job.params["ddr4"], plan),
-        **_shell_modules(job, board, folder / "src"),
+        **host.settings,
+        **({"bus_bits": Shell.of(pipeline).bus_bits} if host.needs_bus_bits else {}),
+        "flash": host.flash,
+        **_shell_modules(job, host, folder / "src"),
         "engine": engine,
         "layers": {id_: layer_ip(job, id_, cell, folder) for id_, cell in design.layers.items()},
         "fifos_and_forks": {
@@ -48,7 +49,7 @@ def block_design(job: Job) -> None:
         "streams": design.streams,
     }
     render("vivado/settings.tcl.j2", folder / "settings.tcl", {"word": tcl_word}, settings=settings)
-    facts: dict[str, Any] = {"board": board, "clock_mhz": clock_mhz, "hls": engine == "hls"}
+    facts: dict[str, Any] = {**job.params, "clock_mhz": clock_mhz, "hls": engine == "hls"}
     render("vivado/README.md.j2", folder / "README.md", **facts)
     if engine == "hls":
         render("vivado/target.sh.j2", folder / "hls/target.sh", **facts)
@@ -64,39 +65,23 @@ def tcl_word(value: str | bool | float) -> str:
     return re.sub(r"[^A-Za-z0-9_./:+-]", escape, text) or "{}"
 
 
-def _host_settings(board: Board, ddr4_variant: str | None, plan: Plan) -> dict[str, Any]:
-    if pcie := board.pcie:
-        return {
-            "xdma": pcie.xdma,
-            "refclk": pcie.refclk,
-            "ddr4": pcie.ddr4 | (pcie.ddr4_variants[ddr4_variant] if ddr4_variant else {}),
-            "ddr4_clock_mhz": pcie.ddr4_clock_mhz,
-            "ddr4_megabytes": pcie.ddr4_megabytes,
-            "flash": pcie.flash.model_dump() if pcie.flash else {},
-        }
-    zynq = board.zynq or Zynq()
-    return {**zynq.model_dump(), "bus_bits": Shell.of(plan).bus_bits, "flash": {}}
-
-
-def _copy_scripts(job: Job, board: Board, folder: Path) -> None:
-    for script in [*VIVADO_TCL.glob("*.tcl"), VIVADO_TCL / "build.sh"]:
-        _copy(script, folder / ("" if script.stem == "build" else "tcl") / script.name)
-    if board.kind == "pcie":
-        _copy(VIVADO_TCL / "crossings.xdc", folder / "constraints/crossings.xdc")
-    constraints = job.inputs.get("constraints", CONSTRAINTS / f"{board.name}.xdc")
+def _copy_scripts(job: Job, host: BlockDesign, folder: Path) -> None:
+    for place, source in copied_files(host).items():
+        _copy(source, folder / place)
+    constraints = job.inputs.get("constraints", CONSTRAINTS / f"{job.params['board']}.xdc")
     # Vivado takes a byte order mark for part of the first command.
     (folder / "constraints").mkdir(exist_ok=True)
     (folder / "constraints/board.xdc").write_bytes(constraints.read_bytes().removeprefix(BOM_UTF8))
 
 
-def _shell_modules(job: Job, board: Board, sources: Path) -> dict[str, str]:
+def _shell_modules(job: Job, host: BlockDesign, sources: Path) -> dict[str, str]:
     shell = job.inputs["shell"]
-    parts = [file for file in _hardware(shell) if file.stem not in SHELL_TOPS.values()]
+    parts = [file for file in _hardware(shell) if not file.stem.endswith("_top")]
     parts.append(job.inputs["identity"])
-    modules = {"shell": _rename(shell / f"{SHELL_TOPS[board.kind]}.v", parts, sources)}
-    if board.kind == "pcie":
-        modules["interrupt_bridge"] = _rename(RTL_SRC / "vivado/wf_interrupt_bridge.v", [], sources)
-    return modules
+    return {
+        "shell": _rename(shell / f"{host.shell_top}.v", parts, sources),
+        **{name: _rename(RTL_SRC / file, [], sources) for name, file in host.modules.items()},
+    }
 
 
 def _hls_layer(job: Job, layer_id: str, cell: Cell, folder: Path) -> str:

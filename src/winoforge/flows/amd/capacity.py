@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 
-from winoforge.config.board import Board
 from winoforge.errors import WinoforgeError
+from winoforge.families.resources import Resources
 from winoforge.flows.amd.hls_report import HlsResources
 
 
-def check_capacity(board: Board, layers: Sequence[HlsResources], multipliers: int) -> None:
+def check_capacity(
+    board: str,
+    capacity: Resources,
+    reserved: Resources,
+    layers: Sequence[HlsResources],
+    multipliers: int,
+) -> None:
     """`multipliers` is the plan's count, from which a smaller budget is worked out."""
-    capacity, reserved = board.capacity, board.reserved
     # Vitis HLS tends to overstate logic, which is therefore held only to the whole device.
     demands = {
         "DSPs": (sum(layer.dsp for layer in layers), capacity.dsp - reserved.dsp),
@@ -35,6 +40,6 @@ def check_capacity(board: Board, layers: Sequence[HlsResources], multipliers: in
             " The weights' share of the block RAM shrinks only with the network or quantize.bits."
         )
     raise WinoforgeError(
-        f"The design does not fit {board.name}, so Vivado was not started. "
+        f"The design does not fit {board}, so Vivado was not started. "
         f"Vitis HLS estimates {needs}. {fix}"
     )

@@ -1,11 +1,10 @@
-"""The plan as a block design: a cell for each layer, FIFO and fork, and the streams between."""
+"""The pipeline as a block design: a cell for each layer, FIFO and fork, and the streams between."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from winoforge.pipeline.layout import Link
-from winoforge.pipeline.model import Plan
+from winoforge.pipeline.layout import Link, Pipeline
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,14 @@ class Netlist:
     streams: dict[str, str]  # from each master to its slave, both as cell/interface
 
 
-def netlist(plan: Plan) -> Netlist:
+def netlist(pipeline: Pipeline) -> Netlist:
     result = Netlist({}, [], {})
-    for layer in plan.layers:
-        inputs = _streams("in", *layer.design.input_bits)
-        outputs = _streams("out", layer.design.output_bits)
+    for layer in pipeline.designs:
+        inputs = _streams("in", *layer.input_bits)
+        outputs = _streams("out", layer.output_bits)
         result.layers[layer.id] = Cell(f"layer_{layer.id}", f"wf_layer_{layer.id}", inputs, outputs)
     branches: dict[str | None, list[Link]] = defaultdict(list)
-    for link in plan.links:
+    for link in pipeline.links:
         branches[link.source].append(link)
     for links in branches.values():
         for master, link in zip(_fan_out(result, links), links, strict=True):

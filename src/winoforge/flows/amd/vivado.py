@@ -4,13 +4,12 @@ import re
 import shutil
 from pathlib import Path
 
-from winoforge.config.board import Board
 from winoforge.errors import WinoforgeError
 from winoforge.families.resources import Resources
 from winoforge.flows.amd.capacity import check_capacity
 from winoforge.flows.amd.digest import digest
 from winoforge.flows.amd.hls import HlsResult
-from winoforge.flows.amd.vivado_layout import board_folder, vivado_inputs, vivado_products
+from winoforge.flows.amd.vivado_layout import vivado_inputs
 from winoforge.flows.amd.vivado_report import (
     Clock,
     Timing,
@@ -20,7 +19,7 @@ from winoforge.flows.amd.vivado_report import (
 )
 from winoforge.flows.amd.workspace import is_plain, workspace
 from winoforge.flows.bitstream import Bitstream
-from winoforge.pipeline.model import Plan
+from winoforge.pipeline.layout import Pipeline
 from winoforge.runner.job import Job
 from winoforge.runner.tools import tail
 
@@ -30,12 +29,13 @@ MAX_REVISION = 2**31 - 1
 
 
 def bitstream(job: Job) -> None:
-    board = Board.model_validate(job.params["board"])
-    plan = Plan.load(job.inputs["plan"])
-    hls_layers = [layer.id for layer in plan.layers] if job.params["engine"] == "hls" else []
-    results = [HlsResult.load(job.inputs[f"hls:{layer_id}"]) for layer_id in hls_layers]
-    used = [result.parts[board.part].synthesis.used for result in results]
-    check_capacity(board, used, plan.multipliers)
+    board, pipeline = job.params["board"], Pipeline.load(job.inputs["pipeline"])
+    hls_layers = [each.id for each in pipeline.designs] if job.params["engine"] == "hls" else []
+    if hls_layers:
+        results = [HlsResult.load(job.inputs[f"hls:{layer_id}"]) for layer_id in hls_layers]
+        used = [result.parts[job.params["part"]].synthesis.used for result in results]
+        capacity, reserved = (Resources(**job.params[key]) for key in ("capacity", "reserved"))
+        check_capacity(board, capacity, reserved, used, pipeline.multipliers)
 
     with workspace(job, "Vivado") as place:
         folder = place / "design"
@@ -43,23 +43,23 @@ def bitstream(job: Job) -> None:
             _copy(job.inputs[name], folder / name)
         stamped = [_copy_ip(job.inputs[f"ip:{id_}"], folder / "ip" / id_) for id_ in hls_layers]
         try:
-            result = _run(job, board, plan, folder, _cache_options(job, all(stamped)))
+            result = _run(job, pipeline, folder, _cache_options(job, all(stamped)))
         except WinoforgeError as error:
             raise WinoforgeError(f"{error}{_keep_reports(job, folder)}") from error
-        for name in vivado_products(board):
-            _copy(folder / name, job.output(board_folder(board) / name))
-    result.save(job.output(board_folder(board) / "bitstream.json"))
+        for name in job.params["products"]:
+            _copy(folder / name, job.output(Path("build", board, name)))
+    result.save(job.output(Path("build", board, "bitstream.json")))
 
 
-def _run(job: Job, board: Board, plan: Plan, folder: Path, options: list[str]) -> Bitstream:
+def _run(job: Job, pipeline: Pipeline, folder: Path, options: list[str]) -> Bitstream:
     job.progress("Vivado is running, which can take an hour")
     arguments = ["-mode", "batch", "-nojournal", "-notrace", "-source", "build.tcl"]
     output = job.run("vivado", [*arguments, "-tclargs", "jobs", job.threads, *options], folder)
     try:
-        for name in [*vivado_products(board), *REPORTS]:
+        for name in [*job.params["products"], *REPORTS]:
             if not _has_content(folder / name):
                 raise WinoforgeError(f"Vivado ended without writing {name}.")
-        return _figures(folder, job.params["clock_mhz"], plan.cycles_per_image)
+        return _figures(folder, job.params["clock_mhz"], pipeline.cycles_per_image)
     except WinoforgeError as error:
         raise WinoforgeError(f"{error} Its last lines:\n{tail(output)}") from error
 

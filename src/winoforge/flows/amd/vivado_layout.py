@@ -2,11 +2,20 @@
 
 from pathlib import Path
 
-from winoforge.config.board import Board
+from winoforge.links.parts import BlockDesign
+from winoforge.resources import VIVADO_TCL
+
+SHARED_SCRIPTS = ("cells", "project", "core", "implement")
 
 
-def board_folder(board: Board) -> Path:
-    return Path("build", board.name)
+def copied_files(design: BlockDesign) -> dict[str, Path]:
+    """The packaged scripts and constraints, by their places in the board's folder."""
+    places = [
+        *("build.tcl", "build.sh"),
+        *(f"tcl/{name}.tcl" for name in (*SHARED_SCRIPTS, design.kind)),
+        *(f"constraints/{name}" for name in design.constraints),
+    ]
+    return {place: VIVADO_TCL / Path(place).name for place in places}
 
 
 def vivado_inputs(engine: str) -> list[str]:
@@ -21,11 +30,11 @@ def design_files(engine: str) -> list[str]:
     return [*names, "hls"] if engine == "hls" else names
 
 
-def vivado_products(board: Board) -> list[str]:
+def vivado_products(design: BlockDesign) -> list[str]:
     """Written by build.tcl, and kept by `bitstream:<board>`."""
     names = ["design.bit", "reports"]
-    if board.kind == "zynq":
+    if design.overlay:
         names.append("design.hwh")
-    if board.pcie and board.pcie.flash:
+    if design.flash:
         names.append("flash")
     return names

@@ -1,1 +1,1 @@
-"""Yosys, nextpnr and ecppack: resource counts and the ECP5 bitstream."""
+"""Yosys, nextpnr and a packer: resource counts, and bitstreams from open tools."""

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-from winoforge.config.board import Family
 from winoforge.families.resources import Resources
 from winoforge.frozen import Frozen
 
@@ -13,7 +12,7 @@ class Synthesis(Frozen):
 
     version: Literal[1] = 1
     basis: Literal["counted"] = "counted"
-    family: Family
+    family: str
     dsp: int
     lut: int
     ff: int

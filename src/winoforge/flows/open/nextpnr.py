@@ -1,30 +1,14 @@
-"""nextpnr's arguments and its report."""
+"""nextpnr's report."""
 
-import re
+from collections.abc import Mapping
 from typing import Any
 
 from winoforge.errors import WinoforgeError
 from winoforge.families.resources import Resources
 from winoforge.flows.open.model import CriticalPath, Route
 
-_PART = re.compile(r"LFE5(U|UM|UM5G)-(12|25|45|85)F-([678])(BG|MG|TG)(\d+)[CI]?")
-_PACKAGES = {"BG": "CABGA", "MG": "CSFBGA", "TG": "TQFP"}
-_BELS = {"dsp": "MULT18X18D", "lut": "TRELLIS_COMB", "ff": "TRELLIS_FF", "bram": "DP16KD"}
 
-
-def device_arguments(part: str) -> list[str]:
-    match = _PART.fullmatch(part.upper())
-    if match is None:
-        raise WinoforgeError(
-            f"part: {part} is no ECP5 part number. Write it in the board's file as on the chip, "
-            "such as LFE5U-85F-6BG381C."
-        )
-    series, size, speed, package, pins = match.groups()
-    device = f"--{size}k" if series == "U" else f"--{series.lower()}-{size}k"
-    return [device, "--package", _PACKAGES[package] + pins, "--speed", speed]
-
-
-def read_report(report: dict[str, Any], clock_mhz: float) -> Route:
+def read_report(report: dict[str, Any], clock_mhz: float, bels: Mapping[str, str]) -> Route:
     """The core's clock is the one constrained nearest to `clock_mhz`: a PLL may not hit it."""
     clocks = report["fmax"]
     if not clocks:
@@ -33,7 +17,7 @@ def read_report(report: dict[str, Any], clock_mhz: float) -> Route:
     slack = {name: 1e3 / c["constraint"] - 1e3 / c["achieved"] for name, c in clocks.items()}
     worst = min(slack, key=slack.__getitem__)
     used, available = (
-        Resources(**{key: report["utilization"][bel][column] for key, bel in _BELS.items()})
+        Resources(**{key: report["utilization"][bel][column] for key, bel in bels.items()})
         for column in ("used", "available")
     )
     return Route(

@@ -1,4 +1,4 @@
-"""The `bitstream:<board>` stage on the ECP5: the trained values go into the routed design."""
+"""The `bitstream:<board>` stage of open tools: the trained values go into the routed design."""
 
 import json
 import shutil
@@ -6,38 +6,41 @@ import shutil
 import numpy as np
 
 from winoforge.errors import WinoforgeError
+from winoforge.families.roms import listed_roms
+from winoforge.families.table import OPEN_TOOLS
 from winoforge.flows.bitstream import Bitstream
 from winoforge.flows.open.model import Route
-from winoforge.flows.open.patch import RomMap
-from winoforge.flows.open.roms import listed_roms
 from winoforge.flows.open.run import run_open_tool
 from winoforge.runner.job import Job
 
 
 def pack(job: Job) -> None:
     board, routed = job.params["board"], job.inputs["route"]
+    part, tools = job.params["part"], OPEN_TOOLS[job.params["family"]]
+    router, packer, unpacker = tools.programs
     folders = [folder for role, folder in job.inputs.items() if role.startswith("rom:")]
     files = {file.name: file for folder in folders for file in folder.iterdir()}
     files[job.inputs["identity"].name] = job.inputs["identity"]
     contents = {rom: rom.read(files[rom.file]) for rom in listed_roms(routed)}
 
     job.progress("packing")
-    places = RomMap((routed / "placeholders.config").read_text(), contents)
+    places = tools.find_roms((routed / "placeholders.config").read_text(), contents)
     (job.work / "design.config").write_text(places.patched(contents))
-    run_open_tool(job, "ecppack", ["design.config", "design.bit"], job.work)
+    run_open_tool(job, packer, tools.pack_arguments(part, "design.config", "design.bit"), job.work)
 
     job.progress("reading the ROMs back")
-    run_open_tool(job, "ecpunpack", ["design.bit", "unpacked.config"], job.work)
+    arguments = tools.unpack_arguments(part, "design.bit", "unpacked.config")
+    run_open_tool(job, unpacker, arguments, job.work)
     for rom, bits in places.read((job.work / "unpacked.config").read_text()).items():
         if not np.array_equal(bits, contents[rom]):
             raise WinoforgeError(
                 f"{board}: {rom.file} reads back wrongly from the bitstream. "
-                "Check that nextpnr-ecp5, ecppack and ecpunpack come from one release."
+                f"Check that {router}, {packer} and {unpacker} come from one release."
             )
     shutil.move(job.work / "design.bit", job.output(f"build/{board}/design.bit"))
 
     result = Route.load(routed / "route.json")
-    cycles = json.loads(job.inputs["plan"].read_bytes())["cycles_per_image"]
+    cycles = json.loads(job.inputs["pipeline"].read_bytes())["cycles_per_image"]
     Bitstream(
         clock_mhz=result.clock_mhz,
         fmax_mhz=result.fmax_mhz,

@@ -6,12 +6,12 @@ import shutil
 
 from winoforge.errors import WinoforgeError
 from winoforge.families.resources import Resources
+from winoforge.families.roms import list_roms, listed_roms
+from winoforge.families.table import OPEN_TOOLS
 from winoforge.flows.open.model import Route
 from winoforge.flows.open.nextpnr import read_report
-from winoforge.flows.open.patch import RomMap
-from winoforge.flows.open.roms import list_roms, listed_roms
 from winoforge.flows.open.run import run_open_tool
-from winoforge.flows.open.synthesis import ecp5_netlist, verilog_in
+from winoforge.flows.open.synthesis import make_netlist, verilog_in
 from winoforge.runner.job import Job
 
 SEED = 1
@@ -19,9 +19,12 @@ SEED = 1
 
 def route(job: Job) -> None:
     board, clock_mhz, top = job.params["board"], job.params["clock_mhz"], job.inputs["top"]
+    family = job.params["family"]
+    tools = OPEN_TOOLS[family]
     layers = {layer: job.inputs[f"netlist:{layer}"] for layer in job.params["layers"]}
-    used = ecp5_netlist(
+    used = make_netlist(
         job,
+        family,
         [*verilog_in(job.inputs["core"]), *verilog_in(top)],
         "wf_board",
         listed_roms(top),
@@ -31,21 +34,22 @@ def route(job: Job) -> None:
     _check_fit(board, used, Resources(**job.params["capacity"]))
 
     job.progress(f"placing and routing {used.lut:,} LUTs")
-    shutil.copyfile(top / "board.lpf", job.work / "board.lpf")
+    constraints = f"board{tools.constraints_suffix}"
+    shutil.copyfile(top / constraints, job.work / constraints)
     arguments = [
-        *job.params["device"],
-        *("--json", "design.json", "--lpf", "board.lpf", "--freq", str(clock_mhz)),
-        *("--seed", str(SEED), "--textcfg", "design.config", "--report", "report.json"),
-        # The default placer leaves multipliers far from their registers, which costs 25% in clock.
-        *("--placer", "static"),
+        *tools.device_arguments(job.params["part"]),
+        *tools.route_arguments(constraints, "design.config"),
+        *("--json", "design.json", "--freq", str(clock_mhz)),
+        *("--seed", str(SEED), "--report", "report.json"),
         "--timing-allow-fail",  # judged below, where the report can say what to change
     ]
-    run_open_tool(job, "nextpnr-ecp5", arguments, job.work)
-    result = read_report(json.loads((job.work / "report.json").read_text()), clock_mhz)
+    run_open_tool(job, tools.programs.router, arguments, job.work)
+    result = read_report(json.loads((job.work / "report.json").read_text()), clock_mhz, tools.bels)
     _check_timing(board, result)
 
     roms = [rom for folder in (*layers.values(), top) for rom in listed_roms(folder)]
-    RomMap((job.work / "design.config").read_text(), roms)  # never keep what cannot be patched
+    # Never keep what cannot be patched.
+    tools.find_roms((job.work / "design.config").read_text(), roms)
     folder = job.output(f"build/{board}/route")
     folder.mkdir(exist_ok=True)
     shutil.move(job.work / "design.config", folder / "placeholders.config")

@@ -5,47 +5,47 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from winoforge.config.board import Family
 from winoforge.families.resources import Resources
+from winoforge.families.roms import Rom, list_roms, listed_roms
+from winoforge.families.table import FAMILIES, OPEN_TOOLS
 from winoforge.flows.open.cells import resources_of
 from winoforge.flows.open.model import Synthesis
-from winoforge.flows.open.roms import Rom, list_roms, listed_roms
 from winoforge.flows.open.run import run_open_tool
 from winoforge.render import render
 from winoforge.runner.job import Job
 
 
 def synthesise_layer(job: Job) -> None:
-    """For the ECP5 this makes the very netlist that is routed, which holds no trained value."""
+    """With open tools this makes the very netlist that is routed, which holds no trained value."""
     layer, family, rtl = job.params["id"], job.params["family"], job.inputs["rtl"]
     top, sources = f"wf_layer_{layer}", verilog_in(rtl)
-    if family == "ecp5":
+    suffix = job.params["suffix"]
+    if family in OPEN_TOOLS:
         roms = listed_roms(rtl)
-        folder = job.output(f"build/layers/{layer}/netlist")
+        folder = job.output(f"build/layers/{layer}/netlist{suffix}")
         folder.mkdir(exist_ok=True)
-        used = ecp5_netlist(job, sources, top, roms, folder / "netlist.json")
+        used = make_netlist(job, family, sources, top, roms, folder / "netlist.json")
         list_roms(folder, roms)
     else:
         used = count_resources(job, job.inputs["rom"], sources, top, family)
     result = Synthesis(family=family, **used.model_dump())
-    job.output(f"build/layers/{layer}/synth.json").write_text(result.model_dump_json(indent=2))
+    target = job.output(f"build/layers/{layer}/synth{suffix}.json")
+    target.write_text(result.model_dump_json(indent=2))
 
 
 def count_resources(
-    job: Job, folder: Path, sources: Iterable[str | Path], top: str, family: Family
+    job: Job, folder: Path, sources: Iterable[str | Path], top: str, family: str
 ) -> Resources:
     """`folder` holds the *.mem files, and `sources` are relative to it."""
     files = [folder / source for source in sources]
     work = _workspace(job, [*files, *folder.glob("*.mem")])
-    if family == "ecp5":
-        return _yosys(job, work, "ecp5", files, top=top, parts=())
-    return _yosys(job, work, "count", files, top=top, family=family)
+    return _yosys(job, work, family, files, top)
 
 
-def ecp5_netlist(
+def make_netlist(
     job: Job,
+    family: str,
     sources: Sequence[Path],
     top: str,
     roms: Iterable[Rom],
@@ -66,7 +66,7 @@ def ecp5_netlist(
         }
         outlines[name] = {"attributes": {"blackbox": 1}, "ports": ports}
     (work / "ports.json").write_text(json.dumps({"modules": outlines}))
-    used = _yosys(job, work, "ecp5", sources, top=top, parts=list(outlines))
+    used = _yosys(job, work, family, sources, top, list(outlines))
     shutil.move(work / "netlist.json", target)
     return used
 
@@ -84,11 +84,12 @@ def _workspace(job: Job, files: Iterable[Path]) -> Path:
 
 
 def _yosys(
-    job: Job, work: Path, script: str, sources: Sequence[Path], top: str, **values: Any
+    job: Job, work: Path, family: str, sources: Sequence[Path], top: str, parts: Sequence[str] = ()
 ) -> Resources:
     names = list(dict.fromkeys(source.name for source in sources))
-    render(f"openflow/{script}.ys.j2", work / "synth.ys", sources=names, top=top, **values)
+    script = FAMILIES[family].yosys_script
+    render(script, work / "synth.ys", sources=names, top=top, family=family, parts=parts)
     job.progress(f"synthesising {top}")
     run_open_tool(job, "yosys", ["-q", "-l", "yosys.log", "-s", "synth.ys"], work)
     statistics = json.loads((work / "cells.json").read_text())
-    return resources_of(statistics["modules"][f"\\{top}"]["num_cells_by_type"])
+    return resources_of(statistics["modules"][f"\\{top}"]["num_cells_by_type"], FAMILIES[family])

@@ -6,13 +6,13 @@ from pathlib import Path
 
 
 def main() -> int:
-    from winoforge import WinoforgeError
-    from winoforge.cli import predict, selftest
+    import winoforge
+    from winoforge.runtime import predict_command, selftest_command
 
     parser = argparse.ArgumentParser()
     commands = parser.add_subparsers(dest="command", required=True)
-    predict.register(commands)
-    selftest.register(commands)
+    predict_command.register(commands, lambda: winoforge.Accelerator)
+    selftest_command.register(commands, lambda: winoforge.Accelerator)
     for command in commands.choices.values():
         command.set_defaults(build=Path(__file__).parent)
     arguments = parser.parse_args()
@@ -20,7 +20,7 @@ def main() -> int:
         return int(arguments.run(arguments))
     except KeyboardInterrupt:
         return 130
-    except (WinoforgeError, OSError) as error:
+    except (winoforge.WinoforgeError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
 

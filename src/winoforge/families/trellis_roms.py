@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.errors import WinoforgeError
-from winoforge.flows.open.roms import PAGE, Bits, Rom
+from winoforge.families.roms import PAGE, Bits, Rom
 
 _BLOCK = re.compile(r"^\.bram_init (\d+)\n((?:[0-9a-f ]+\n){256})", re.MULTILINE)
 _BLOCK_BITS = 2048 * 9

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from winoforge.data.preprocess import Preprocessing
-from winoforge.errors import WinoforgeError
-from winoforge.host.layout import Integers, Record
+from winoforge.runtime.errors import WinoforgeError
+from winoforge.runtime.layout import Integers, Record
+from winoforge.runtime.preprocess import Preprocessing
 
 FILE = "accelerator.json"
 VERSION = 1
@@ -49,11 +49,11 @@ class Model:
 @dataclass(frozen=True)
 class Hardware:
     board: str
-    kind: str  # pcie, zynq or ecp5
+    kind: str  # which of `drivers.DRIVERS` reaches it
     identity: str  # 16 bytes in hex
     image: Record
     scores: Record
-    seconds_per_image: float  # the plan's estimate, for time limits only
+    seconds_per_image: float  # of a lone image, at most; for time limits only
     baud: int | None = None
 
 

@@ -7,9 +7,9 @@ from winoforge.runner.job import Job
 
 
 def over_jtag(job: Job) -> None:
-    job.run("openFPGALoader", ["-b", job.params["board"], job.inputs["bitstream"]])
-    if job.params["kind"] == "pcie":
-        job.warn("Restart the host without cutting the card's power, so that it finds the card.")
+    job.run("openFPGALoader", ["-b", job.params["loader_name"], job.inputs["bitstream"]])
+    if job.params["afterwards"]:
+        job.warn(job.params["afterwards"])
 
 
 def as_overlay(job: Job) -> None:

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from winoforge.errors import WinoforgeError
-from winoforge.host.description import Hardware
-from winoforge.host.layout import Integers
-from winoforge.host.shell import ShellDriver
-from winoforge.host.transport import Transport, wait_until
+from winoforge.runtime.description import Hardware
+from winoforge.runtime.errors import WinoforgeError
+from winoforge.runtime.layout import Integers
+from winoforge.runtime.shell import ShellDriver
+from winoforge.runtime.transport import Driver, wait_until
 
 BATCH_BYTES = 2 << 20  # contiguous memory is scarce
 
 
-class Zynq(Transport):
+class Zynq(Driver):
     """Two input buffers take turns: one is filled while the DMA sends the other."""
 
     def __init__(self, hardware: Hardware, bitstream: Path, timeout: float) -> None:
@@ -58,6 +58,15 @@ class Zynq(Transport):
                     f"{board}: no contiguous memory is left ({error}). Close other notebooks."
                 ) from error
             self._buffers = stack.pop_all()
+
+    @classmethod
+    def connect(cls, hardware: Hardware, folder: Path, device: str | None, timeout: float) -> Zynq:
+        return cls(hardware, folder / "design.bit", timeout)
+
+    @classmethod
+    def check_device(cls, hardware: Hardware, device: str | None) -> None:
+        if device:
+            raise WinoforgeError(f"{hardware.board}: a Zynq board has no 'device'. Leave it out.")
 
     def run(self, batches: Iterable[Integers]) -> Iterator[Integers]:
         # A DMA left in mid-transfer cannot be stopped, but comes up clean with the overlay.

@@ -5,14 +5,19 @@ from __future__ import annotations
 import argparse
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from winoforge.host.accelerator import Accelerator
+    from winoforge.runtime.accelerator import Accelerator
+
+# Gives the class that opens the folder. It is called late, so that `--help` need not load NumPy.
+Opener = Callable[[], "type[Accelerator]"]
 
 
-def add_target_options(parser: argparse.ArgumentParser) -> None:
+def add_target_options(parser: argparse.ArgumentParser, opener: Opener) -> None:
+    parser.set_defaults(opener=opener)
     parser.add_argument(
         "--on",
         metavar="TARGET",
@@ -36,11 +41,11 @@ def add_target_options(parser: argparse.ArgumentParser) -> None:
 
 
 def open_target(arguments: argparse.Namespace, fallback: bool = False) -> Accelerator:
-    from winoforge.host.accelerator import Accelerator
-
+    opener: Opener = arguments.opener
+    accelerator_class = opener()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RuntimeWarning)
-        accelerator = Accelerator.open(
+        accelerator = accelerator_class.open(
             arguments.build,
             arguments.on,
             device=arguments.device,

@@ -1,4 +1,4 @@
-"""An ECP5 board over its serial port; docs/boards/ulx3s.md describes the protocol."""
+"""A board over its serial port: numbered requests and replies, in SLIP frames with a CRC-32."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from winoforge.errors import WinoforgeError
-from winoforge.host.description import Hardware
-from winoforge.host.layout import Integers, Record
-from winoforge.host.transport import Transport, check_identity
+from winoforge.runtime.description import Hardware
+from winoforge.runtime.errors import WinoforgeError
+from winoforge.runtime.layout import Integers, Record
+from winoforge.runtime.transport import Driver, check_identity
 
 END, ESC, ESC_END, ESC_ESC = b"\xc0", b"\xdb", b"\xdc", b"\xdd"
 OPEN, EXCHANGE = 1, 2
@@ -112,7 +113,7 @@ class Link:
         return None
 
 
-class Uart(Transport):
+class Uart(Driver):
     """The images go out as one stream of bytes, and each reply brings the scores made so far."""
 
     def __init__(self, hardware: Hardware, device: str | None, timeout: float) -> None:
@@ -127,6 +128,10 @@ class Uart(Transport):
         except BaseException:
             self._link.close()
             raise
+
+    @classmethod
+    def connect(cls, hardware: Hardware, folder: Path, device: str | None, timeout: float) -> Uart:
+        return cls(hardware, device, timeout)
 
     def run(self, batches: Iterable[Integers]) -> Iterator[Integers]:
         room = self._reset()

@@ -5,10 +5,10 @@ from __future__ import annotations
 import struct
 from typing import Protocol
 
-from winoforge.errors import WinoforgeError
-from winoforge.host import registers as reg
-from winoforge.host.description import Hardware
-from winoforge.host.transport import check_identity, wait_until
+from winoforge.runtime import registers as reg
+from winoforge.runtime.description import Hardware
+from winoforge.runtime.errors import WinoforgeError
+from winoforge.runtime.transport import check_identity, wait_until
 
 NO_ANSWER = 0xFFFFFFFF  # what PCIe gives for a read that nothing answers
 ERRORS = {

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from winoforge.errors import WinoforgeError
-from winoforge.host import description
-from winoforge.host.accelerator import SOFTWARE, Accelerator, run_integers
+from winoforge.runtime.accelerator import SOFTWARE, Accelerator, run_integers
+from winoforge.runtime.errors import WinoforgeError
 
 FILE = "vectors.npz"
 BOARD_SECONDS = 1.0  # a shorter run would mostly time the cost of starting it
@@ -28,10 +27,7 @@ class Outcome:
 
 def selftest(accelerator: Accelerator, folder: Path) -> Outcome:
     """A board goes through the vectors as many times as it takes to time it well."""
-    if not (folder / description.FILE).is_file():
-        from winoforge.host.consistency import check_part
-
-        check_part(folder, FILE, "vectors")
+    accelerator._check_part(FILE, "vectors")
     try:
         with np.load(folder / FILE, allow_pickle=False) as vectors:
             inputs, expected = vectors["inputs"], vectors["expected"]

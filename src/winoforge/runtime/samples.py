@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from winoforge.data.preprocess import IMAGE_SUFFIXES
-from winoforge.errors import WinoforgeError
+from winoforge.runtime.errors import WinoforgeError
+from winoforge.runtime.preprocess import IMAGE_SUFFIXES
 
 CLUTTER = ("__macosx", "@eadir")  # what macOS and Synology put beside images
 

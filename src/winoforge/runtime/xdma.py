@@ -8,12 +8,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 
-from winoforge.errors import WinoforgeError
-from winoforge.host.description import Hardware
-from winoforge.host.layout import Integers
-from winoforge.host.shell import ShellDriver
-from winoforge.host.transport import Transport
+from winoforge.runtime.description import Hardware
+from winoforge.runtime.errors import WinoforgeError
+from winoforge.runtime.layout import Integers
+from winoforge.runtime.shell import ShellDriver
+from winoforge.runtime.transport import Driver
 
 DEFAULT_DEVICE = "/dev/xdma0"
 DDR_ADDRESS = 0x8000_0000
@@ -64,7 +65,7 @@ class Registers:
             self._node.write(value.to_bytes(4, "little"), offset)
 
 
-class Xdma(Transport):
+class Xdma(Driver):
     """Two areas of the card's memory take turns: one is filled and read while the other is used."""
 
     def __init__(self, hardware: Hardware, device: str | None, timeout: float) -> None:
@@ -94,6 +95,10 @@ class Xdma(Transport):
             self._shell = ShellDriver(Registers(user), hardware, timeout)
             self._shell.prepare()
             self._nodes = stack.pop_all()
+
+    @classmethod
+    def connect(cls, hardware: Hardware, folder: Path, device: str | None, timeout: float) -> Xdma:
+        return cls(hardware, device, timeout)
 
     def run(self, batches: Iterable[Integers]) -> Iterator[Integers]:
         self._shell.prepare()

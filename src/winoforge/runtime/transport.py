@@ -5,10 +5,11 @@ from __future__ import annotations
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
-from winoforge.errors import WinoforgeError
-from winoforge.host.description import Hardware
-from winoforge.host.layout import Integers
+from winoforge.runtime.description import Hardware
+from winoforge.runtime.errors import WinoforgeError
+from winoforge.runtime.layout import Integers
 
 SPIN_SECONDS = 0.002  # short waits are polled flat out, since a sleep can take longer than they do
 
@@ -25,6 +26,21 @@ class Transport(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+class Driver(Transport):
+    """A transport to a board. `drivers` lists them."""
+
+    @classmethod
+    @abstractmethod
+    def connect(
+        cls, hardware: Hardware, folder: Path, device: str | None, timeout: float
+    ) -> Transport:
+        """`folder` is where the board's bitstream lies."""
+
+    @classmethod
+    def check_device(cls, hardware: Hardware, device: str | None) -> None:
+        """Refuses a `device` that can never be right, before any fallback could hide it."""
 
 
 def wait_until(condition: Callable[[], object], seconds: float) -> bool:

@@ -1,0 +1,61 @@
+"""The interface of a family that nextpnr can route and an open packer can finish."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from winoforge.families.roms import Bits, Rom
+
+
+class RomPlaces(Protocol):
+    """Where every bit of every ROM lies in a routed design."""
+
+    def patched(self, contents: Mapping[Rom, Bits]) -> str:
+        """The routed design with these contents in place of the placeholders."""
+
+    def read(self, configuration: str) -> dict[Rom, Bits]:
+        """The ROMs of an unpacked bitstream with the same placement."""
+
+
+class Programs(NamedTuple):
+    """By their names in `runner.tools`."""
+
+    router: str
+    packer: str
+    unpacker: str
+
+
+class OpenTools(ABC):
+    @property
+    @abstractmethod
+    def programs(self) -> Programs: ...
+
+    @property
+    @abstractmethod
+    def constraints_suffix(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def bels(self) -> Mapping[str, str]:
+        """What nextpnr's report calls each field of `Resources`."""
+
+    @abstractmethod
+    def device_arguments(self, part: str) -> list[str]:
+        """How nextpnr is told of this chip. It refuses a part of another family."""
+
+    @abstractmethod
+    def route_arguments(self, constraints: str, routed: str) -> list[str]:
+        """Those that make nextpnr read the one file and write the other, as text."""
+
+    @abstractmethod
+    def pack_arguments(self, part: str, routed: str, bitstream: str) -> list[str]: ...
+
+    @abstractmethod
+    def unpack_arguments(self, part: str, bitstream: str, unpacked: str) -> list[str]: ...
+
+    @abstractmethod
+    def find_roms(self, routed: str, roms: Iterable[Rom]) -> RomPlaces:
+        """Refuses a design in which it cannot find every ROM's placeholder."""

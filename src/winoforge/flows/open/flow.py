@@ -1,0 +1,139 @@
+"""The open flow's steps. Yosys also counts the layers of boards that another flow builds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from winoforge.config.board import Board
+from winoforge.errors import WinoforgeError
+from winoforge.families.table import FAMILIES, OPEN_TOOLS
+from winoforge.flows.flow import IDENTITY, LAYERS, PIPELINE, Flow, Target, check_link, program_step
+from winoforge.links.table import LINKS
+from winoforge.resources import TEMPLATES
+from winoforge.runner.step import Step
+
+
+class Nextpnr(Flow):
+    needs = "Yosys, nextpnr and the chip's packer"
+    builds_cpp = False
+
+    @property
+    def tools(self) -> Mapping[str, str]:
+        return {
+            "yosys": f"synth, and {' and '.join(OPEN_TOOLS).upper()} bitstreams",
+            **{
+                program: f"{family.upper()} bitstreams"
+                for family, tools in OPEN_TOOLS.items()
+                for program in tools.programs
+            },
+        }
+
+    def check(self, board: Board) -> None:
+        if board.family not in OPEN_TOOLS:
+            raise WinoforgeError(
+                f"the flow {board.flow} cannot route the family {board.family} yet, "
+                f"only {' and '.join(OPEN_TOOLS)}."
+            )
+        check_link(board, list(LINKS[board.link].tops))
+        OPEN_TOOLS[board.family].device_arguments(board.part)
+
+    def constraints_suffix(self, board: Board) -> str:
+        return OPEN_TOOLS[board.family].constraints_suffix
+
+    def steps(self, target: Target) -> Iterator[Step]:
+        yield _route(target)
+        yield _bitstream(target)
+
+    def products(self, target: Target) -> dict[str, Path]:
+        return {"bitstream": target.folder / "design.bit"}
+
+    def program(self, target: Target) -> Step:
+        return program_step(target, self.products(target))
+
+
+def synthesis_steps(boards: Sequence[Board], layer_ids: Sequence[str]) -> Iterator[Step]:
+    for family, suffix in _synthesised_families(boards).items():
+        for layer in layer_ids:
+            yield _synth(layer, family, suffix, default=bool(boards))
+
+
+def _synthesised_families(boards: Sequence[Board]) -> dict[str, str]:
+    """Each with the suffix of its tasks and files. The first has none, and the report counts it.
+
+    They are those whose netlists a bitstream needs anyway, or else one for the count alone.
+    """
+    listed = [name for name in FAMILIES if any(board.family == name for board in boards)]
+    routed = [name for name in listed if name in OPEN_TOOLS]
+    first, *others = routed or (listed or list(FAMILIES))[:1]
+    return {first: "", **{name: f".{name}" for name in others}}
+
+
+def _synth(layer: str, family: str, suffix: str, default: bool) -> Step:
+    folder, routed = LAYERS / layer, family in OPEN_TOOLS
+    return Step(
+        name=f"synth:{layer}{suffix}",
+        summary=f"Synthesise the layer with Yosys and count its cells ({family})",
+        run="winoforge.flows.open.synthesis:synthesise_layer",
+        modules=FAMILIES.modules([family]),
+        params={"id": layer, "family": family, "suffix": suffix},
+        inputs={"rtl": folder / "rtl"} | ({} if routed else {"rom": folder / "rom"}),
+        outputs=[folder / f"synth{suffix}.json", *([folder / f"netlist{suffix}"] * routed)],
+        sources=[TEMPLATES / FAMILIES[family].yosys_script],
+        tools=["yosys"],
+        default=default,
+        effort=15,
+    )
+
+
+def _route(target: Target) -> Step:
+    board, layers = target.board, target.layer_ids
+    netlist = f"netlist{_synthesised_families(target.boards)[board.family]}"
+    return Step(
+        name=f"route:{board.name}",
+        summary="Link the layers, then place and route them with nextpnr",
+        run="winoforge.flows.open.route:route",
+        modules=[*FAMILIES.modules([board.family]), *OPEN_TOOLS.modules([board.family])],
+        params={
+            **_chip(board),
+            "capacity": board.capacity.model_dump(),
+            "clock_mhz": target.clock_mhz,
+            "layers": list(layers),
+        },
+        inputs={
+            "core": Path("build/core"),
+            "top": target.folder / "top",
+            **{f"netlist:{layer}": LAYERS / layer / netlist for layer in layers},
+        },
+        outputs=[target.folder / "route"],
+        sources=[TEMPLATES / FAMILIES[board.family].yosys_script],
+        tools=["yosys", OPEN_TOOLS[board.family].programs.router],
+        effort=300,
+    )
+
+
+def _bitstream(target: Target) -> Step:
+    board, folder = target.board, target.folder
+    programs = OPEN_TOOLS[board.family].programs
+    return Step(
+        name=f"bitstream:{board.name}",
+        summary="Put the weights into the routed design, pack it and read it back",
+        run="winoforge.flows.open.pack:pack",
+        modules=OPEN_TOOLS.modules([board.family]),
+        params=_chip(board),
+        inputs={
+            "route": folder / "route",
+            "pipeline": PIPELINE,
+            "identity": IDENTITY,
+            **{f"rom:{layer}": LAYERS / layer / "rom" for layer in target.layer_ids},
+        },
+        outputs=[folder / "design.bit", folder / "bitstream.json"],
+        tools=[programs.packer, programs.unpacker],
+        effort=15,
+        manifest=folder / "manifest.json",
+    )
+
+
+def _chip(board: Board) -> dict[str, str]:
+    return {"board": board.name, "family": board.family, "part": board.part}
+
+
+NEXTPNR = Nextpnr()

@@ -1,0 +1,34 @@
+"""What a link tells the steps that build and deploy a board."""
+
+from typing import Any
+
+from pydantic import Field
+
+from winoforge.frozen import Frozen
+
+
+class BlockDesign(Frozen):
+    """What stands around the core in Vivado."""
+
+    kind: str  # vivado_tcl/<kind>.tcl defines wf::add_host and wf::keep_host_products
+    shell: str = "build/shell"  # the folder that has `shell_top` and its sources
+    shell_top: str  # a module in plain Verilog
+    settings: dict[str, Any]  # for the script, in wf::settings
+    needs_bus_bits: bool = False  # the script also reads the shell's width there
+    # Further Verilog files in rtl_src/, by the setting that is to hold each one's module name.
+    modules: dict[str, str] = Field(default_factory=dict)
+    constraints: tuple[str, ...] = ()  # in vivado_tcl/, beside the board's own
+    flash: dict[str, Any] = Field(default_factory=dict)  # interface and megabytes, if it has one
+    overlay: bool = False  # PYNQ loads it, from design.bit and design.hwh
+
+
+class Deployment(Frozen):
+    """What a host needs to reach the board."""
+
+    driver: str  # its name in `runtime.drivers`, and accelerator.json's `kind`
+    modules: tuple[str, ...]  # of `runtime`, beyond those that every board gets
+    readme: str  # a template that extends host/README.md.j2
+    # Further files in templates/. One that ends in .j2 is given `map`, `shell` and `words`.
+    files: tuple[str, ...] = ()
+    baud: int | None = None
+    after_loading: str = ""  # what the user must do once a bitstream is loaded

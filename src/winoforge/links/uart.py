@@ -1,0 +1,68 @@
+"""A serial port, for a board with neither a processor nor PCIe."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from winoforge.config.board import Board
+from winoforge.frozen import Frozen
+from winoforge.links.clock import Clock
+from winoforge.links.link import Devices, Link, MakeBlockDesign, MakeTop, device_nodes
+from winoforge.links.parts import Deployment
+from winoforge.links.uart_files import TEMPLATE, top_sources
+from winoforge.resources import TEMPLATES
+from winoforge.runner.step import Step
+from winoforge.table import Table
+
+# By family. Each is given the board's name and the MHz, and refuses a clock that it cannot make.
+CLOCKS: Table[Callable[[str, float], Clock]] = Table(
+    "winoforge.links", {"ecp5": "ecp5_clock:clock_for"}
+)
+BLOCK_DESIGNS: Table[MakeBlockDesign] = Table("winoforge.links", {})
+BITS_PER_BYTE = 10  # with the start and stop bits
+
+
+class Uart(Link):
+    sections = Frozen
+    block_designs = BLOCK_DESIGNS
+
+    @property
+    def tops(self) -> Mapping[str, MakeTop]:
+        return dict.fromkeys(CLOCKS, _top)
+
+    def deployment(self, board: Board, clock_mhz: float) -> Deployment:
+        baud = _clock(board, clock_mhz).baud
+        return Deployment(driver="ecp5", modules=("uart",), readme="host/uart.md.j2", baud=baud)
+
+    def bytes_per_second(self, board: Board, clock_mhz: float) -> float:
+        return _clock(board, clock_mhz).baud / BITS_PER_BYTE
+
+    def devices(self) -> Devices:
+        from winoforge.runtime.uart import ulx3s_ports
+
+        found = device_nodes(ulx3s_ports()) or "no. Plug in its USB socket US1."
+        return Devices("ULX3S", found, "predict on the ULX3S")
+
+
+def _clock(board: Board, mhz: float) -> Clock:
+    return CLOCKS[board.family](board.name, mhz)
+
+
+def _top(board: Board, mhz: float, constraints: Path) -> Step:
+    clock = _clock(board, mhz)
+    return Step(
+        name=f"top:{board.name}",
+        summary="Write the board's top: PLL, reset, serial link and pins",
+        run="winoforge.links.board_top:make_top",
+        params={
+            "board": board.name,
+            "clock": clock.model_dump(),
+            "constraints": constraints.read_text(encoding="utf-8-sig", errors="replace"),
+            "suffix": constraints.suffix.lower(),
+        },
+        inputs={"pipeline": Path("build/pipeline.json")},
+        outputs=[Path("build", board.name, "top")],
+        sources=[*top_sources(clock), TEMPLATES / TEMPLATE],
+    )
+
+
+UART = Uart()

@@ -1,0 +1,71 @@
+"""`winoforge predict`: classifies images or an array of samples."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from winoforge.runtime.errors import WinoforgeError
+from winoforge.runtime.target import Opener, add_target_options, open_target
+
+
+def register(commands: argparse._SubParsersAction[argparse.ArgumentParser], opener: Opener) -> None:
+    parser = commands.add_parser(
+        "predict",
+        help="classify images with the built network",
+        description="Prints a line a sample: its file or row, a tab, and its class.",
+    )
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUT",
+        help="image files, folders of them, or one .npy of raw samples",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="save the scores as a .npy: float32, a row a sample",
+    )
+    add_target_options(parser, opener)
+    parser.add_argument(
+        "--fallback", action="store_true", help="if the board cannot be opened, use the reference"
+    )
+    parser.set_defaults(run=predict)
+
+
+def predict(arguments: argparse.Namespace) -> int:
+    import numpy as np
+
+    from winoforge.runtime.samples import read_samples
+
+    samples = read_samples(arguments.inputs)
+    if arguments.out:
+        _check_output(arguments.out, samples if isinstance(samples, list) else arguments.inputs)
+    with open_target(arguments, arguments.fallback) as accelerator:
+        if isinstance(samples, list):
+            names, scores = list(map(str, samples)), accelerator.predict_files(samples)
+        else:
+            scores = accelerator.predict(samples)
+            names = list(map(str, range(len(scores))))
+    if arguments.out:
+        with arguments.out.open("wb") as file:  # given a name, NumPy would add to it
+            np.save(file, scores)
+    for name, label in zip(names, accelerator.classify(scores), strict=True):
+        print(f"{_printable(name)}\t{_printable(label)}")
+    return 0
+
+
+def _check_output(out: Path, inputs: list[Path]) -> None:
+    """Before the work, which can take long."""
+    if out.is_dir() or not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
+        raise WinoforgeError(f"--out {out}: must name a file in a folder that can be written.")
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise WinoforgeError(f"--out {out}: is an input, and would be overwritten. Name another.")
+
+
+def _printable(text: str) -> str:
+    """Keeps a name with a tab, a line break or undecodable bytes to its own column."""
+    return text if text.isprintable() else repr(text)

@@ -1,0 +1,20 @@
+"""Each board's way to a bitstream, as its flow declares it."""
+
+from collections.abc import Iterator
+
+from winoforge.flows.flow import Flow, Target
+from winoforge.flows.table import FLOWS
+from winoforge.runner.step import Step
+from winoforge.tasks.context import Context
+
+
+def steps(context: Context) -> Iterator[Step]:
+    for flow, target in targets(context):
+        yield from flow.steps(target)
+
+
+def targets(context: Context) -> Iterator[tuple[Flow, Target]]:
+    layer_ids = tuple(context.outline.layer_ids)
+    for board in context.boards:
+        target = Target(context.root, context.project, context.boards, board, layer_ids)
+        yield FLOWS[board.flow], target

@@ -1,0 +1,11 @@
+"""Yosys on each layer."""
+
+from collections.abc import Iterator
+
+from winoforge.flows.open.flow import synthesis_steps
+from winoforge.runner.step import Step
+from winoforge.tasks.context import Context
+
+
+def steps(context: Context) -> Iterator[Step]:
+    return synthesis_steps(context.boards, context.outline.layer_ids)
