@@ -103,7 +103,7 @@ def test_the_report_waits_for_nothing_that_a_plain_build_leaves_out(tmp_path):
     ):
         project = context(tmp_path, **settings)
         wanted = set(steps_of("report", project)["report"].optional_inputs.values())
-        for group in ("hls", "openflow", "vivado"):
+        for group in ("hls", "synth", "boards"):
             for step in steps_of(group, project).values():
                 assert step.default or wanted.isdisjoint(step.outputs)
 
