@@ -1,23 +1,28 @@
 """Puts the groups' steps together into a project's graph."""
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any, get_args, get_origin
 
-from winoforge.config.load import load_project
+from pydantic import BaseModel
+
+from winoforge.config.load import PROJECT_FILE, load_project
+from winoforge.config.project import Project
 from winoforge.errors import WinoforgeError
 from winoforge.flows.boards import open_board
 from winoforge.report.summary import closing_lines
-from winoforge.runner.blueprint import Blueprint
+from winoforge.runner.blueprint import Blueprint, Definition
+from winoforge.runner.executors import Cluster
 from winoforge.runner.graph import Graph
 from winoforge.runner.places import BUILD
 from winoforge.runner.step import Step
 from winoforge.runner.tools import Tool, find_tool
 from winoforge.runner.workspace import Workspace
 from winoforge.tasks.context import Context
-from winoforge.tasks.outline import images_in_tables, outline_of
+from winoforge.tasks.outline import dataset_paths, images_in_tables, outline_of
 
 GROUPS = (
     "data",
@@ -79,7 +84,35 @@ def load(workspace: Workspace, overrides: Mapping[str, str]) -> Blueprint:
     graph.hints = dict.fromkeys(
         BY_BOARD, "A board has tasks once project.yaml lists it in `boards`."
     )
-    return Blueprint(graph, project.seed, project.executor, partial(closing_lines, root / BUILD))
+    cluster = Cluster(**project.executor.model_dump()) if project.executor else None
+    return Blueprint(graph, project.seed, cluster, partial(closing_lines, root / BUILD))
+
+
+def _sources(workspace: Workspace, overrides: Mapping[str, str]) -> Iterator[list[Path]]:
+    yield [Path(PROJECT_FILE)]
+    project = load_project(workspace.root, overrides)
+    named = [f"models/{project.model}{end}" for end in (".yaml", ".yml")]
+    boards = [f"boards/{name.lower()}{end}" for name in project.boards for end in (".yaml", ".yml")]
+    yield [*dataset_paths(project), *map(Path, [project.model, *named, *boards])]
+    yield [Path(file) for file in images_in_tables(workspace, project)]
+
+
+def _keys(kind: Any, prefix: str = "") -> Iterator[str]:
+    """The dotted keys below a setting of this type."""
+    below: dict[str, Any] = {}
+    if get_origin(kind) is dict:
+        below = {"*": get_args(kind)[1]}
+    elif get_origin(kind):
+        for member in get_args(kind):
+            yield from _keys(member, prefix)
+    elif isinstance(kind, type) and issubclass(kind, BaseModel):
+        below = {name: field.annotation for name, field in kind.model_fields.items()}
+    for name, inner in below.items():
+        yield prefix + name
+        yield from _keys(inner, f"{prefix}{name}.")
+
+
+DEFINITION = Definition(load, _sources, lambda: list(dict.fromkeys(_keys(Project))), load_project)
 
 
 def _completed(step: Step) -> Step:

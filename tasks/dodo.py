@@ -1,13 +1,8 @@
 """What a project's one-line dodo.py imports."""
 
-from collections.abc import Iterator
-from typing import Any
-
-from winoforge.runner.doit_commands import DOIT_CONFIG, doit_tasks
-from winoforge.tasks.assembly import load
+from winoforge.runner.plugin import DOIT_CONFIG, plugin_for
+from winoforge.tasks.assembly import DEFINITION
 
 __all__ = ["DOIT_CONFIG", "task_winoforge"]
 
-
-def task_winoforge() -> Iterator[Any]:
-    yield from doit_tasks(load)
+task_winoforge = plugin_for(DEFINITION)

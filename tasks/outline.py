@@ -17,7 +17,7 @@ from winoforge.search.outline import Outline, make_outline
 
 def images_in_tables(workspace: Workspace, project: Project) -> tuple[str, ...]:
     """The files that the dataset's CSVs name."""
-    tables = [path for path in _dataset_paths(project) if path.suffix.lower() in table.SUFFIXES]
+    tables = [path for path in dataset_paths(project) if path.suffix.lower() in table.SUFFIXES]
     if not tables:
         return ()
 
@@ -50,13 +50,13 @@ def outline_of(
     return Outline.model_validate(_remembered(workspace, "outline", key, make))
 
 
-def _dataset_paths(project: Project) -> list[Path]:
+def dataset_paths(project: Project) -> list[Path]:
     origins = (project.dataset.source, project.dataset.test)
     return [Path(origin) for origin in origins if origin and not origin.startswith("builtin:")]
 
 
 def _dataset_key(workspace: Workspace, project: Project) -> list[tuple[str, str]]:
-    paths = _dataset_paths(project)
+    paths = dataset_paths(project)
     return [(str(path), workspace.digests.look_once(path).digest) for path in paths]
 
 

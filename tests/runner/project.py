@@ -130,7 +130,7 @@ class Toy(Project):
         shutil.rmtree(self.root / "control", ignore_errors=True)
 
     def expected(self):
-        """The outputs, worked out without the engine."""
+        """The outputs, worked out without the runner."""
         parts = json.loads((self.root / "settings.json").read_text())["parts"]
         mark = (self.root / "toy_stages.py").read_text().partition('MARK = "')[2][0]
         kernel = (self.root / "kernel.txt").read_text()

@@ -1,25 +1,22 @@
-"""A small graph of the real one's shape, run by the real engine."""
+"""A small graph of the real one's shape, run by the real runner."""
 
 import json
 from pathlib import Path
 
-from winoforge.config.executor import ExecutorSettings
-from winoforge.runner.blueprint import Blueprint
-from winoforge.runner.doit_commands import DOIT_CONFIG, doit_tasks  # noqa: F401
+from winoforge.runner.blueprint import Blueprint, Definition
+from winoforge.runner.executors import Cluster
 from winoforge.runner.graph import Graph
+from winoforge.runner.plugin import DOIT_CONFIG, plugin_for  # noqa: F401
 from winoforge.runner.step import Step
 from winoforge.runner.tools import find_tool
 
 JOINED = Path("build/joined.txt")
 
 
-def task_toy():
-    yield from doit_tasks(load)
-
-
 def load(workspace, overrides):
     settings = json.loads((workspace.root / "settings.json").read_text())
-    executor = settings.get("executor") and ExecutorSettings.model_validate(settings["executor"])
+    chosen = settings.get("executor")
+    executor = Cluster(chosen) if isinstance(chosen, str) else chosen and Cluster(**chosen)
     graph = Graph(
         steps(settings["parts"]),
         {"both": ["bitstream:open", "bitstream:vendor"]},
@@ -67,3 +64,7 @@ def steps(parts):
         outputs=[Path("build/report.txt")],
     )
     yield step("program", inputs={"joined": JOINED}, outputs=[], always=True, default=False)
+
+
+DEFINITION = Definition(load, sources=lambda *_: [[Path("settings.json"), Path("data")]])
+task_toy = plugin_for(DEFINITION)

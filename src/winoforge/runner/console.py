@@ -39,7 +39,7 @@ class Console(ZeroReporter):  # type: ignore[misc]
     def execute_task(self, task: Any) -> None:
         if task.actions:
             self._started[task.name] = time.monotonic()
-            self.say(f".  {task.name}")
+            self.say(f".  {task.title()}")
 
     def add_success(self, task: Any) -> None:
         if task.name not in self._started:

@@ -3,18 +3,28 @@
 import json
 import signal
 import threading
+from collections.abc import Callable
 from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from winoforge.config.executor import ExecutorSettings
 from winoforge.errors import WinoforgeError
 from winoforge.runner.code import package_version
 from winoforge.runner.cores import usable_cores
 from winoforge.runner.launch import Outcome, kill_all, launch
 from winoforge.runner.places import STATE, write_atomically
+from winoforge.runner.step import Step
 from winoforge.runner.tools import Tool
+
+
+@dataclass(frozen=True)
+class Cluster:
+    cluster: str = "local"  # or "slurm", or a scheduler's address
+    workers: int | None = None
+    cores: int = 1  # of each worker
+    slurm: dict[str, Any] = field(default_factory=dict)  # arguments of SLURMCluster
 
 
 class Local:
@@ -30,12 +40,16 @@ class Local:
     def launch(self, request: Path) -> Outcome:
         return launch(request)
 
+    def launcher(self, step: Step) -> Callable[[Path], Outcome]:
+        """A step that acts on the world means this machine's world."""
+        return launch if step.always else self.launch
+
     def stop(self) -> None:
         kill_all()
 
 
 class Dask(Local):
-    def __init__(self, limit: int, settings: ExecutorSettings, root: Path) -> None:
+    def __init__(self, limit: int, settings: Cluster, root: Path) -> None:
         self.settings = settings
         self.root = root
         self.widest = settings.cores
@@ -113,6 +127,10 @@ class Dask(Local):
             }
             return jobqueue.SLURMCluster(n_workers=workers, **options | self.settings.slurm)
         return None
+
+
+def executor_for(limit: int, cluster: Cluster | None, root: Path) -> Local:
+    return Dask(limit, cluster, root) if cluster else Local(limit)
 
 
 def _launch_on_worker(request_file: Path) -> Outcome:

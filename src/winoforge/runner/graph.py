@@ -78,6 +78,17 @@ class Graph:
                 reached.add(name)
         return reached
 
+    def runnable(self, name: str) -> list[str]:
+        """What depending on a group or an alias gives: the same as naming it."""
+        members = list(self.groups.get(name) or self.aliases[name])
+        able = [member for member in members if not self.lacks.get(member)]
+        return able if name in self.groups and able else members
+
+    def suspects(self, failed: Iterable[str], *, whole: bool) -> set[str]:
+        """The steps whose results a run must not leave behind if they are out of date."""
+        unable = {name for name in self.steps if whole or self.lacks[name]}
+        return unable | self.downstream(name for name in failed if not self.lacks.get(name))
+
     def chain_lengths(self) -> dict[str, int]:
         """For each step, the rough cost of the longest chain that starts with it."""
         after = dict.fromkeys(self.steps, 0)

@@ -1,4 +1,4 @@
-"""Where the engine keeps things, and how a small file is written so that it is never half done."""
+"""Where the runner keeps things, and how a small file is written so that it is never half done."""
 
 import contextlib
 import hashlib

@@ -7,7 +7,7 @@ from typing import Any
 
 from winoforge.runner.digests import MISSING, digest_of
 
-# Raise this when a change to the engine itself makes earlier results wrong.
+# Raise this when a change to the runner itself makes earlier results wrong.
 KEY_VERSION = 1
 
 

@@ -1,21 +1,25 @@
 """`doit run`: chooses the tasks, runs them, and says what came of it."""
 
 import contextlib
+import fnmatch
 import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
 
-from doit.control import TaskControl
+from doit.control import TaskControl, TaskDispatcher
+from doit.reporter import ConsoleReporter, JsonReporter
 from doit.task import Stream
 
 from winoforge.errors import WinoforgeError
 from winoforge.runner.blueprint import Blueprint
 from winoforge.runner.builder import Builder
 from winoforge.runner.console import Console
-from winoforge.runner.executors import Dask, Local
+from winoforge.runner.declare import declare
+from winoforge.runner.executors import Local, executor_for
 from winoforge.runner.graph import Graph
+from winoforge.runner.own_tasks import OwnTasks, Project, Targets, follow_steps, makers
 from winoforge.runner.scheduler import Scheduler
 from winoforge.runner.selection import Selection, abridged, explain_lack, select
 
@@ -35,95 +39,123 @@ class _Both:
         return report
 
 
-def run(command: Any, blueprint: Blueprint, builder: Builder, options: dict[str, Any]) -> int:
-    """`command` is doit's own, and `options` are those of its command line."""
-    graph, workspace = builder.graph, builder.workspace
+def run(project: Project, names: list[str], database: Any, options: dict[str, Any]) -> int:
+    """`database` is doit's, and `options` are those of its `run` command."""
     if options["single"]:
         raise WinoforgeError("-s would build on results that may be stale. Leave it out.")
-    if options["num_process"] < 0:
+    if (limit := options["num_process"]) < 0:
         raise WinoforgeError("-n must be the number of tasks to run at once, such as `-n 2`.")
-    names = list(command.sel_tasks or ())
-    selection, own_tasks = _choose(graph, command.task_list, names)
-    control = TaskControl(command.task_list)
-    refusals = {
-        name: "\n".join(explain_lack(graph, [name])) for name in graph.steps if graph.lacks[name]
-    }
-    if selection.refused:
-        last = selection.refused[0]
-        refusals[last] = "\n".join(explain_lack(graph, selection.refused))
-        control.tasks[last].task_dep = selection.wanted
-        control.process([last])
-    else:
-        control.process(selection.wanted + own_tasks)
-
-    limit = options["num_process"]
-    settings = blueprint.executor
-    executor = Dask(limit, settings, workspace.root) if settings else Local(limit)
+    workspace = project.workspace
+    own = OwnTasks(project.tasks, names, workspace.root)
+    alone = [name for name in own.selected if not own.may_need_ours(name)]
     with contextlib.ExitStack() as stack:
-        reporters, stream = _reporters(command, options, stack)
-        console = Console(stream, builder, show_logs=options["verbosity"] == 2)
+        reporters, stream = _reporters(options, stack)
+        no_steps = Builder(workspace, Graph([]), 0)
+        console = Console(stream, no_steps, show_logs=options["verbosity"] == 2)
         stack.callback(console.close)
         workspace.say = console.say
-        workspace.remove_attempts()
-        builder.remove_departed()
-        if selection.refused and selection.wanted:
-            lacking = dict.fromkeys(
-                tool for name in selection.refused for tool in graph.lacks[name]
-            )
-            console.say(
-                f"{abridged(graph, selection.refused)} cannot be made here, for lack of "
-                f"{' and '.join(lacking)}. Making {abridged(graph, selection.wanted)} first."
-            )
-        status: int = Scheduler(
-            builder,
-            executor,
+        scheduler = Scheduler(
+            no_steps,
+            Local(limit),
             console,
-            refusals,
-            dep_manager=command.dep_manager,
+            dep_manager=database,
             reporter=_Both([console, *reporters]),
-            continue_=options["continue_"],
+            continue_=options["continue"],
             always_execute=options["always"],
             stream=Stream(options["verbosity"], options["force_verbosity"]),
-        ).run_all(control.task_dispatcher())
+        )
+        selection = None
+        try:
+            needs_graph = not names or own.other_words or alone != own.selected
+            if needs_graph and _make_sources(project, own, scheduler):
+                selection = _build(project, own, scheduler, limit, named=bool(names))
+            else:
+                scheduler.dispatch(TaskDispatcher(own.tasks, own.control.targets, alone))
+        finally:
+            if scheduler.started:
+                scheduler.finish()
         console.close()
-        _conclude(blueprint, builder, console, selection, whole=not names and status == 0)
+        status: int = scheduler.final_result
+        if selection is None:
+            console.say(console.tally())
+        else:
+            whole = not names and status == 0
+            _conclude(project.blueprint, scheduler.builder, console, selection, whole=whole)
     return status
 
 
-def _choose(graph: Graph, tasks: list[Any], names: list[str]) -> tuple[Selection, list[str]]:
-    """The steps, and what is left to doit: tasks of the user's own dodo.py, with their options."""
-    ours = {*graph.steps, *graph.groups, *graph.aliases}
-    theirs = {task.name: task for task in tasks if task.name not in ours}
-    if not names:
-        return select(graph, []), list(theirs)
-    steps: list[str] = []
-    own: list[str] = []
-    takes_arguments = False
-    for name in names:
-        if name in theirs:
-            takes_arguments = bool(theirs[name].params or theirs[name].pos_arg)
-        (own if name in theirs or (takes_arguments and name not in ours) else steps).append(name)
-    return select(graph, steps) if steps else Selection(), own
+def _make_sources(project: Project, own: OwnTasks, scheduler: Scheduler) -> bool:
+    """Runs the user's tasks that make what the graph is read from. False if one fails."""
+    if not any(task.targets for task in project.tasks):
+        return True
+    for paths in project.sources():
+        first = [task.name for task in makers(project.tasks, paths, project.workspace.root)]
+        for name in first:
+            if need := own.need_of_ours(name):
+                raise WinoforgeError(
+                    f"The task {name} makes a file that the build starts from, so it cannot depend "
+                    f"on {need}. Remove that dependency, or give the task another target."
+                )
+        if first:
+            scheduler.dispatch(TaskDispatcher(own.tasks, own.control.targets, first))
+        if scheduler.final_result:
+            return False
+    return True
 
 
-def _reporters(
-    command: Any, options: dict[str, Any], stack: contextlib.ExitStack
-) -> tuple[list[Any], TextIO]:
+def _build(
+    project: Project, own: OwnTasks, scheduler: Scheduler, limit: int, *, named: bool
+) -> Selection:
+    builder, root = project.builder(), project.workspace.root
+    graph = builder.graph
+    # A pattern need match only the user's tasks, or only ours.
+    words = [
+        word
+        for word in own.other_words
+        if fnmatch.filter(graph.steps, word) or not fnmatch.filter(own.tasks, word)
+    ]
+    selection = select(graph, words) if words or not named else Selection()
+    follow_steps(project.tasks, graph, root)
+    ours = list(declare(builder, to_run=True))
+    for task in ours:
+        scheduler.dep_manager.remove(task.name)  # the records speak for these, never doit's marks
+    control = TaskControl([*own.tasks.values(), *ours])
+    refusals = {
+        name: "\n".join(explain_lack(graph, [name])) for name in graph.steps if graph.lacks[name]
+    }
+    wanted = selection.wanted + own.selected
+    if refused := selection.refused:
+        refusals[refused[0]] = "\n".join(explain_lack(graph, refused))
+        control.tasks[refused[0]].task_dep = selection.wanted
+        wanted = refused[:1]
+    project.workspace.remove_attempts()
+    builder.remove_departed()
+    if refused and selection.wanted:
+        lacking = dict.fromkeys(tool for name in refused for tool in graph.lacks[name])
+        scheduler.console.say(
+            f"{abridged(graph, refused)} cannot be made here, for lack of "
+            f"{' and '.join(lacking)}. Making {abridged(graph, selection.wanted)} first."
+        )
+    scheduler.use(builder, executor_for(limit, project.blueprint.executor, root), refusals)
+    scheduler.dispatch(TaskDispatcher(control.tasks, Targets(control.targets, graph, root), wanted))
+    return selection
+
+
+def _reporters(options: dict[str, Any], stack: contextlib.ExitStack) -> tuple[list[Any], TextIO]:
     """The reporter that was asked for, and where the console may write without disturbing it."""
-    chosen, target, terminal = options["reporter"], options["outfile"], sys.stdout
+    kind, target, terminal = options["reporter"], options["outfile"], sys.stdout
     to_file = isinstance(target, str)
-    if chosen == "console" and not to_file:
+    if kind is ConsoleReporter and not to_file:
         return [], terminal
     if to_file:
         target = stack.enter_context(Path(target).open("w", encoding="utf-8"))  # noqa: SIM115
     # The JSON reporter takes over both streams, and would keep them if the run broke off.
     stack.enter_context(contextlib.redirect_stdout(sys.stdout))
     stack.enter_context(contextlib.redirect_stderr(sys.stderr))
-    kind = command.reporters[chosen] if isinstance(chosen, str) else chosen
     reporter = kind(target, {"failure_verbosity": options["failure_verbosity"]})
     if to_file:
         return [reporter], terminal
-    return [reporter], sys.stdout if chosen == "json" else io.StringIO()
+    return [reporter], sys.stdout if kind is JsonReporter else io.StringIO()
 
 
 def _conclude(
@@ -131,9 +163,7 @@ def _conclude(
 ) -> None:
     graph = builder.graph
     refreshed = {*console.ran, *console.current, *builder.restored}
-    suspects = {name for name in graph.steps if whole or graph.lacks[name]}
-    suspects |= graph.downstream(name for name in console.failed if not graph.lacks.get(name))
-    removed = builder.remove_stale(suspects - refreshed)
+    removed = builder.remove_stale(graph.suspects(console.failed, whole=whole) - refreshed)
     lines = [console.tally()]
     if removed:
         lines.append(

@@ -33,9 +33,9 @@ class Step:
     # Tasks still run, before the failure, when this one is asked for and lacks a tool.
     without_tools: Sequence[str] = ()
     comes_with: Sequence[str] = ()  # later tasks that are run whenever this one is asked for
-    always: bool = False  # acts on the world, as programming a board does: never skipped or cached
+    always: bool = False  # acts on the world, as loading a device does: never skipped or cached
     default: bool = True  # part of a plain `doit`
     threads: int = 1  # cores that it can keep busy; `Job.threads` says how many it was given
     fixed_threads: bool = False  # it uses them all regardless, so it waits until they are free
     effort: int = 1  # very roughly its seconds: the longest chain of work is started first
-    manifest: Path | None = None  # where the engine writes an account of all that is behind it
+    manifest: Path | None = None  # where the runner writes an account of all that is behind it

@@ -1,4 +1,4 @@
-"""A project's folder as the engine sees it: the lock, the records and the files they stand for."""
+"""A project's folder as the runner sees it: the lock, the records and the files they stand for."""
 
 import contextlib
 import fcntl
