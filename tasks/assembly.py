@@ -92,6 +92,7 @@ def _sources(workspace: Workspace, overrides: Mapping[str, str]) -> Iterator[lis
     yield [Path(PROJECT_FILE)]
     project = load_project(workspace.root, overrides)
     named = [f"models/{project.model}{end}" for end in (".yaml", ".yml")]
+    named.append(f"{project.model}.data")  # where exporters put an ONNX model's weights
     boards = [f"boards/{name.lower()}{end}" for name in project.boards for end in (".yaml", ".yml")]
     yield [*dataset_paths(project), *map(Path, [project.model, *named, *boards])]
     yield [Path(file) for file in images_in_tables(workspace, project)]

@@ -64,6 +64,7 @@ def test_tasks_that_make_the_data_and_the_model_run_first_and_the_build_uses_it(
     assert listed.status == 0, listed.text
     assert "R network" in listed.text
     assert "until `doit pictures` has made images" in listed.text
+    assert "There is no task plan" in project.command("info", "plan").text
     assert {"pictures", "network", "rtl:conv"} <= project.build("rtl").ran
     assert project.build("rtl").ran == set()
 

@@ -115,8 +115,15 @@ def test_the_users_code_runs_once_and_the_status_survives(toy, start):
     assert toy.files() == {"all.txt": b"one"}
 
 
-def test_the_users_own_doit_config_counts(toy):
-    add(toy, COPY + "DOIT_CONFIG = {'default_tasks': ['copy'], 'backend': 'sqlite3'}\n")
+@pytest.mark.parametrize(
+    "config",
+    [
+        "DOIT_CONFIG = {'default_tasks': ['copy']}",
+        "DOIT_CONFIG.update(default_tasks=['copy'], backend='sqlite3')",
+    ],
+)
+def test_the_users_own_doit_config_counts(toy, config):
+    add(toy, COPY + config)
     assert toy.build().ran == {"gather", "part:a", "copy"}
     assert toy.build().ran == set()
     assert toy.command("forget", "copy", "gather").status == 0

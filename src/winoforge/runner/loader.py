@@ -15,6 +15,7 @@ from winoforge.errors import WinoforgeError
 from winoforge.runner.blueprint import Definition
 from winoforge.runner.builder import Builder
 from winoforge.runner.declare import declare, declare_recorded
+from winoforge.runner.graph import Graph
 from winoforge.runner.own_tasks import Project, follow_steps, makers, stand_ins
 from winoforge.runner.records import Records
 from winoforge.runner.selection import no_such_task
@@ -22,7 +23,8 @@ from winoforge.runner.variables import overrides_among
 from winoforge.runner.workspace import Workspace, locked
 
 # doit's own database serves only the tasks that a user adds to dodo.py.
-DOIT_CONFIG = {"backend": "json", "dep_file": ".doit.json", "par_type": "thread"}
+DATABASE = ".doit.json"
+DOIT_CONFIG = {"backend": "json", "dep_file": DATABASE, "par_type": "thread"}
 REFUSED = ("ignore", "reset-dep", "strace")
 NOTED = "_winoforge"  # in that database: the steps that a `Guest` has entered there
 LOADING = ContextVar("loading", default=False)  # true while our loader reads a dodo.py's tasks
@@ -47,7 +49,7 @@ class Loader(TaskLoader2):  # type: ignore[misc]
             os.chdir(self.root)
 
     def load_doit_config(self) -> Any:
-        database = self.root / DOIT_CONFIG["dep_file"]
+        database = self.root / DATABASE
         discard_if_damaged(database)
         if self.dodo:
             return self.dodo.load_doit_config()
@@ -83,17 +85,17 @@ class Loader(TaskLoader2):  # type: ignore[misc]
         if builder:
             tasks = [*project.tasks, *declare(builder)]
             follow_steps(project.tasks, builder.graph, self.root)
-            for name in pos_args:
-                if "*" not in name and all(name != task.name for task in tasks):
-                    raise no_such_task(builder.graph, name)
         else:
             tasks = [*project.tasks, *declare_recorded(project.workspace)]
             tasks += stand_ins(tasks, [] if pos_args else cmd.sel_tasks or [])
             if command != "clean":
                 tasks = [task for task in tasks if task.name != "_state"]
+        graph = builder.graph if builder else Graph([])
+        for name in pos_args:
+            if "*" not in name and all(name != task.name for task in tasks):
+                raise no_such_task(graph, name)
         if hasattr(cmd, "cover"):
-            aliases = builder.graph.aliases if builder else {}
-            names = [member for name in pos_args for member in aliases.get(name, [name])]
+            names = [member for name in pos_args for member in graph.aliases.get(name, [name])]
             cmd.cover(project.workspace.records, names or [task.name for task in tasks])
         return tasks
 
@@ -127,7 +129,10 @@ def discard_if_damaged(database: Path) -> None:
     """Without it, the user's tasks only run once more."""
     with contextlib.suppress(OSError):
         with contextlib.suppress(ValueError, AttributeError, RecursionError):
-            entries = json.loads(database.read_text(encoding="utf-8")).values()
+            content = database.read_bytes()
+            if content.startswith(b"SQLite format 3"):  # the user chose that backend for this name
+                return
+            entries = json.loads(content.decode()).values()
             if all(isinstance(entry, dict) for entry in entries):
                 return
         database.unlink()

@@ -17,7 +17,7 @@ from doit.dependency import JsonDB
 from winoforge.runner.blueprint import Definition
 from winoforge.runner.commands import Main, plain_errors
 from winoforge.runner.guest import Guest
-from winoforge.runner.loader import DOIT_CONFIG, LOADING, discard_if_damaged
+from winoforge.runner.loader import DATABASE, DOIT_CONFIG, LOADING, discard_if_damaged
 from winoforge.runner.places import STATE
 
 __all__ = ["DOIT_CONFIG", "plugin_for"]
@@ -35,7 +35,7 @@ class _Creator:
         self._owns_arguments = _started_as_doit() and doit.Globals.dep_manager is None
         if doit.get_initial_workdir() or Path(STATE).is_dir():
             # doit opens its database before it asks for any task.
-            discard_if_damaged(Path(DOIT_CONFIG["dep_file"]))
+            discard_if_damaged(Path(DATABASE))
 
     @property
     def create_doit_tasks(self) -> Callable[[], Iterator[Any] | None]:
