@@ -72,4 +72,24 @@ module wf_adapt #(
     assign out_valid = wide_valid;
     assign wide_ready = out_ready;
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (IN_LANES >= 1 && OUT_LANES >= 1)
+      else $fatal(1, "IN_LANES and OUT_LANES must be at least 1.");
+    values_fit_their_fields: assert (BITS <= IN_FIELD && BITS <= OUT_FIELD)
+      else $fatal(1, "BITS must not exceed IN_FIELD or OUT_FIELD.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid && $stable(in_data))
+        else $error("in_valid and in_data must be held until in_ready.");
+    end
+    if ($past(rst_n && out_valid && !out_ready)) begin
+      output_is_held: assert (out_valid)
+        else $error("out_valid must stay high until out_ready.");
+    end
+  end
+`endif
 endmodule

@@ -46,4 +46,20 @@ module wf_add #(
 
   // Read by the simulator's stall counters.
   wire [1:0] unused_activity = {!en, en && &in_valid};  // {blocked, busy}
+
+`ifndef SYNTHESIS
+  initial begin
+    offset_cannot_overflow: assert (OFFSET >= -(3 << BITS) && OFFSET <= 3 << BITS)
+      else $fatal(1, "OFFSET must lie within 3 * 2**BITS of zero.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n)) begin
+      inputs_are_held: assert (($past(in_valid & ~in_ready) & ~in_valid) == '0)
+        else $error("Each bit of in_valid must stay high until its bit of in_ready.");
+    end
+    inputs_are_taken_together: assert (!(^(in_valid & in_ready)))
+      else $error("A beat must be taken from both inputs or from neither.");
+  end
+`endif
 endmodule

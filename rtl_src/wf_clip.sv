@@ -17,4 +17,15 @@ module wf_clip #(
   wire above = fits ? HIGH < LIMIT - 1 && narrow > OUT_BITS'(HIGH) : !in_data[IN_BITS-1];
 
   assign out_data = below ? OUT_BITS'(LOW) : above ? OUT_BITS'(HIGH) : narrow;
+
+`ifndef SYNTHESIS
+  initial begin
+    output_is_no_wider: assert (OUT_BITS <= IN_BITS)
+      else $fatal(1, "OUT_BITS must not exceed IN_BITS.");
+    limits_are_in_order: assert (LOW <= HIGH)
+      else $fatal(1, "LOW must not exceed HIGH.");
+    limits_fit_the_output: assert (LOW >= -LIMIT && HIGH < LIMIT)
+      else $fatal(1, "LOW and HIGH must fit in OUT_BITS signed bits.");
+  end
+`endif
 endmodule

@@ -40,4 +40,20 @@ module wf_concat #(
 
   // Read by the simulator's stall counters.
   wire [1:0] unused_activity = {!en, en && in_valid[turn]};  // {blocked, busy}
+
+`ifndef SYNTHESIS
+  initial begin
+    joins_several_inputs: assert (INPUTS >= 2)
+      else $fatal(1, "INPUTS must be at least 2.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n)) begin
+      inputs_are_held: assert (($past(in_valid & ~in_ready) & ~in_valid) == '0)
+        else $error("Each bit of in_valid must stay high until its bit of in_ready.");
+    end
+    one_input_has_the_turn: assert ($onehot0(in_ready))
+      else $error("At most one input may be ready.");
+  end
+`endif
 endmodule

@@ -61,4 +61,21 @@ module wf_convolve #(
 
   // Read by the simulator's stall counters.
   wire [1:0] unused_activity = {!in_ready, in_ready && in_valid};  // {blocked, busy}
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (STEPS >= 1 && FILTER_GROUPS >= 1)
+      else $fatal(1, "STEPS and FILTER_GROUPS must be at least 1.");
+    several_pixels_are_whole: assert (PIXELS == 1 || FILTER_GROUPS == 1)
+      else $fatal(1,
+          "A beat of several PIXELS must hold all their filters: FILTER_GROUPS must be 1.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid)
+        else $error("in_valid must stay high until in_ready.");
+    end
+  end
+`endif
 endmodule

@@ -24,4 +24,11 @@ module wf_counter #(
       end
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    count_is_positive: assert (COUNT >= 1)
+      else $fatal(1, "COUNT must be at least 1.");
+  end
+`endif
 endmodule

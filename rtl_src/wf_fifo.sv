@@ -48,4 +48,30 @@ module wf_fifo #(
       out0_tvalid <= read || (out0_tvalid && !out0_tready);
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (WIDTH >= 1 && DEPTH >= 1)
+      else $fatal(1, "WIDTH and DEPTH must be at least 1.");
+  end
+
+  always @(posedge ap_clk) if (ap_rst_n) begin
+    if ($past(ap_rst_n && in0_tvalid && !in0_tready)) begin
+      input_is_held: assert (in0_tvalid && $stable(in0_tdata))
+        else $error("in0_tvalid and in0_tdata must be held until in0_tready.");
+    end
+    if ($past(ap_rst_n && out0_tvalid && !out0_tready)) begin
+      output_is_held: assert (out0_tvalid && $stable(out0_tdata))
+        else $error("out0_tvalid and out0_tdata must be held until out0_tready.");
+    end
+    if (write) begin
+      never_overflows: assert (stored != COUNT_BITS'(DEPTH))
+        else $error("A full FIFO must not be written.");
+    end
+    if (read) begin
+      never_underflows: assert (stored != '0)
+        else $error("An empty FIFO must not be read.");
+    end
+  end
+`endif
 endmodule

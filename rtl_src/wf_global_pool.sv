@@ -79,4 +79,20 @@ module wf_global_pool #(
 
   // Read by the simulator's stall counters.
   wire [1:0] unused_activity = {!in_ready, step};  // {blocked, busy}
+
+`ifndef SYNTHESIS
+  initial begin
+    area_is_positive: assert (AREA >= 1)
+      else $fatal(1, "AREA must be at least 1.");
+    lanes_divide_depth: assert (DEPTH % LANES == 0)
+      else $fatal(1, "LANES must divide DEPTH.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid)
+        else $error("in_valid must stay high until in_ready.");
+    end
+  end
+`endif
 endmodule

@@ -70,4 +70,18 @@ module wf_lookup #(
 
   // Read by the simulator's stall counters.
   wire [1:0] unused_activity = {!in_ready, in_ready && in_valid};  // {blocked, busy}
+
+`ifndef SYNTHESIS
+  initial begin
+    index_keeps_two_bits: assert (FRACTION_BITS >= 0 && INDEX_BITS >= 2)
+      else $fatal(1, "FRACTION_BITS must be 0 to BITS - 2.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid)
+        else $error("in_valid must stay high until in_ready.");
+    end
+  end
+`endif
 endmodule

@@ -50,4 +50,11 @@ module wf_loops #(
     if (!rst_n) address <= '0;
     else if (step) address <= address + g_level[LEVELS-1].change;
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (LEVELS >= 1 && ADDRESS_BITS >= 1)
+      else $fatal(1, "LEVELS and ADDRESS_BITS must be at least 1.");
+  end
+`endif
 endmodule

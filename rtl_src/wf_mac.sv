@@ -50,4 +50,13 @@ module wf_mac #(
       .IN_BITS(PRODUCT_BITS), .OUT_BITS(SUM_BITS), .LANES(GROUPS * FILTERS), .TERMS(TERMS),
       .STEPS(STEPS)
   ) sums (.clk, .rst_n, .en, .in_data(products), .in_valid(products_valid), .out_data, .out_valid);
+
+`ifndef SYNTHESIS
+  initial begin
+    weight_groups_divide_groups: assert (GROUPS % WEIGHT_GROUPS == 0)
+      else $fatal(1, "WEIGHT_GROUPS must divide GROUPS.");
+    steps_divide_words: assert (WORDS % STEPS == 0)
+      else $fatal(1, "STEPS must divide WORDS.");
+  end
+`endif
 endmodule

@@ -56,4 +56,20 @@ module wf_mean #(
     wire [BITS-1:0] quotient = BITS'(g_stage[STAGES].state >> (STAGES == 0 ? COUNT_BITS - 1 : 0));
     assign out_data[lane*BITS+:BITS] = {!quotient[BITS-1], quotient[BITS-2:0]};
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    values_have_two_bits: assert (BITS >= 2)
+      else $fatal(1, "BITS must be at least 2.");
+    max_count_is_positive: assert (MAX_COUNT >= 1)
+      else $fatal(1, "MAX_COUNT must be at least 1.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if (FIXED == 0 && in_valid) begin
+      count_is_in_range: assert (COUNT_BITS'(count - 1'b1) < COUNT_BITS'(MAX_COUNT))
+        else $error("count must be 1 to MAX_COUNT.");
+    end
+  end
+`endif
 endmodule

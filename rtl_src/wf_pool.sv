@@ -74,4 +74,18 @@ module wf_pool #(
 
   // Read by the simulator's stall counters.
   wire [1:0] unused_activity = {!in_ready, in_ready && in_valid};  // {blocked, busy}
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (STEPS >= 1 && PIXELS >= 1 && TAPS >= 1 && CHANNELS >= 1)
+      else $fatal(1, "STEPS, PIXELS, TAPS and CHANNELS must be at least 1.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid)
+        else $error("in_valid must stay high until in_ready.");
+    end
+  end
+`endif
 endmodule

@@ -27,4 +27,11 @@ module wf_ram #(
       if (read) read_data <= words[read_address];
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (WIDTH >= 1 && DEPTH >= 1)
+      else $fatal(1, "WIDTH and DEPTH must be at least 1.");
+  end
+`endif
 endmodule

@@ -74,4 +74,13 @@ module wf_reduce #(
     end
     assign out_data[lane*OUT_BITS+:OUT_BITS] = total;
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (TERMS >= 1 && STEPS >= 1)
+      else $fatal(1, "TERMS and STEPS must be at least 1.");
+    result_holds_a_term: assert (OUT_BITS >= IN_BITS)
+      else $fatal(1, "OUT_BITS must be at least IN_BITS.");
+  end
+`endif
 endmodule

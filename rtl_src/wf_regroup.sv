@@ -122,4 +122,26 @@ module wf_regroup #(
       out_data    <= part;
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    b_groups_nest: assert (WRITE_B % READ_B == 0 || READ_B % WRITE_B == 0)
+      else $fatal(1, "One of WRITE_B and READ_B must divide the other.");
+    c_groups_nest: assert (WRITE_C % READ_C == 0 || READ_C % WRITE_C == 0)
+      else $fatal(1, "One of WRITE_C and READ_C must divide the other.");
+    groups_divide_the_block: assert (B % WORD_B == 0 && C % WORD_C == 0)
+      else $fatal(1, "WRITE_B and READ_B must divide B, and WRITE_C and READ_C must divide C.");
+    each_slice_has_a_pass: assert (SLICES == 1 || SLICES == PASSES)
+      else $fatal(1, "SLICES must be 1 or equal PASSES.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid)
+        else $error("in_valid must stay high until in_ready.");
+    end
+    full_buffer_is_stocked: assert (in_ready || stocked)
+      else $error("The buffer must not be full and empty at once.");
+  end
+`endif
 endmodule

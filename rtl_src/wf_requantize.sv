@@ -80,4 +80,13 @@ module wf_requantize #(
       end
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    bias_is_as_wide_as_a_sum: assert (BIAS_BITS >= SUM_BITS)
+      else $fatal(1, "BIAS_BITS must be at least SUM_BITS, or adding the bias can overflow.");
+    sizes_are_positive: assert (HOLD >= 1 && WORDS >= 1)
+      else $fatal(1, "HOLD and WORDS must be at least 1.");
+  end
+`endif
 endmodule

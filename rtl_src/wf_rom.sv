@@ -41,4 +41,11 @@ module wf_rom #(
     always_ff @(posedge clk) if (en) data <= WIDTH'(words[index]);
   end
   /* verilator lint_on UNDRIVEN */
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (WIDTH >= 1 && DEPTH >= 1)
+      else $fatal(1, "WIDTH and DEPTH must be at least 1.");
+  end
+`endif
 endmodule

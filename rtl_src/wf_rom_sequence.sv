@@ -29,4 +29,18 @@ module wf_rom_sequence #(
     priming <= rst_n ? priming >> 1 : 2'b11;
     if (fetch) data <= following;
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (WIDTH >= 1 && DEPTH >= 1)
+      else $fatal(1, "WIDTH and DEPTH must be at least 1.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if (advance) begin
+      first_word_has_arrived: assert (!priming[0])
+        else $error("advance must stay low for two cycles after a reset.");
+    end
+  end
+`endif
 endmodule

@@ -23,4 +23,11 @@ module wf_rotate #(
   end
 
   assign out_data = g_level[LEVELS].value;
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (WIDTH >= 1 && WAYS >= 1)
+      else $fatal(1, "WIDTH and WAYS must be at least 1.");
+  end
+`endif
 endmodule

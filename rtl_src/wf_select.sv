@@ -26,4 +26,11 @@ module wf_select #(
   end
 
   assign chosen = g_level[LEVELS].g_node[0].value;
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (WIDTH >= 1 && WAYS >= 1)
+      else $fatal(1, "WIDTH and WAYS must be at least 1.");
+  end
+`endif
 endmodule

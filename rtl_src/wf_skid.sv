@@ -27,4 +27,22 @@ module wf_skid #(
       in_ready <= 1'b0;
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    width_is_positive: assert (WIDTH >= 1)
+      else $fatal(1, "WIDTH must be at least 1.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid)
+        else $error("in_valid must stay high until in_ready.");
+    end
+    if ($past(rst_n && out_valid && !out_ready)) begin
+      output_is_held: assert (out_valid && $stable(out_data))
+        else $error("out_valid and out_data must be held until out_ready.");
+    end
+  end
+`endif
 endmodule

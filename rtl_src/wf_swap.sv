@@ -19,4 +19,11 @@ module wf_swap #(
       end
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (BITS >= 1 && OUTER >= 1 && A >= 1 && B >= 1)
+      else $fatal(1, "BITS, OUTER, A and B must be at least 1.");
+  end
+`endif
 endmodule

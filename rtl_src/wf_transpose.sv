@@ -66,4 +66,15 @@ module wf_transpose #(
   wf_swap #(.BITS(BITS), .A(LANES * LINES), .B(LENGTH)) values_out (
       .in_data(by_lane), .out_data(turned)
   );
+
+`ifndef SYNTHESIS
+  initial begin
+    in_lines_divide_lines: assert (LINES % IN_LINES == 0)
+      else $fatal(1, "IN_LINES must divide LINES.");
+    out_lines_divide_length: assert (LENGTH % OUT_LINES == 0)
+      else $fatal(1, "OUT_LINES must divide LENGTH.");
+    tile_leaves_in_time: assert (OUT_BEATS <= IN_BEATS)
+      else $fatal(1, "A tile must leave in no more beats than it took to arrive.");
+  end
+`endif
 endmodule

@@ -19,4 +19,11 @@ module wf_valid_delay #(
     end
     assign out_valid = valid[STAGES-1];
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    stages_are_not_negative: assert (STAGES >= 0)
+      else $fatal(1, "STAGES must not be negative.");
+  end
+`endif
 endmodule

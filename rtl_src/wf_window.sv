@@ -219,4 +219,36 @@ module wf_window #(
     if (!rst_n) {out_valid, valid} <= '0;
     else if (en) {out_valid, valid} <= {valid, may_read};
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    channels_divide_depth: assert (DEPTH % CHANNELS == 0)
+      else $fatal(1, "CHANNELS must divide DEPTH.");
+    rows_divide_extent_rows: assert (EXTENT_ROWS % ROWS == 0)
+      else $fatal(1, "ROWS must divide EXTENT_ROWS.");
+    columns_divide_extent_columns: assert (EXTENT_COLUMNS % COLUMNS == 0)
+      else $fatal(1, "COLUMNS must divide EXTENT_COLUMNS.");
+    write_pixels_divide_width: assert (WIDTH % WRITE_PIXELS == 0)
+      else $fatal(1, "WRITE_PIXELS must divide WIDTH.");
+    pixels_divide_out_width: assert (OUT_WIDTH % PIXELS == 0)
+      else $fatal(1, "PIXELS must divide OUT_WIDTH.");
+    rows_divide_buffer_rows: assert (BUFFER_ROWS % ROWS == 0)
+      else $fatal(1, "ROWS must divide BUFFER_ROWS.");
+    several_pixels_are_whole: assert (WRITE_PIXELS == 1 || CHANNELS == DEPTH)
+      else $fatal(1, "A beat of several WRITE_PIXELS must hold all their channels.");
+    pad_value_fits: assert (PAD_VALUE >= -(1 << (BITS - 1)) && PAD_VALUE < 1 << (BITS - 1))
+      else $fatal(1, "PAD_VALUE must fit in BITS signed bits.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid)
+        else $error("in_valid must stay high until in_ready.");
+    end
+    if (writing) begin
+      write_is_in_range: assert (32'(write_address) < WORDS)
+        else $error("A write must lie inside the line buffer.");
+    end
+  end
+`endif
 endmodule

@@ -120,4 +120,19 @@ module wf_window_axis #(
       always_ff @(posedge clk) if (en) on_map[tap] <= !early && !late;
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (TAP_GROUPS >= 1 && POSITIONS >= 1 && STRIDE >= 1)
+      else $fatal(1, "TAP_GROUPS, POSITIONS and STRIDE must be at least 1.");
+    offset_reaches_every_word: assert (ADDRESS_BITS >= $clog2(WORDS))
+      else $fatal(1, "ADDRESS_BITS must be enough for SLOTS * SLOT_WORDS words.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    one_move_at_a_time:
+    assert (!(next_taps && first_taps) && !(next_position && (next_taps || first_taps)))
+      else $error("At most one of next_taps, first_taps and next_position may be high.");
+  end
+`endif
 endmodule

@@ -82,4 +82,22 @@ module wf_window_credit #(
       end
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    buffer_holds_a_window: assert (BUFFER_ROWS >= EXTENT)
+      else $fatal(1, "BUFFER_ROWS must be at least the window's height.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if (row_taken) begin
+      never_overflows: assert (may_write)
+        else $error("A row must not be written while the line buffer is full.");
+    end
+    if (position_done) begin
+      never_underflows: assert (may_read && en)
+        else $error("A row of windows may only end while may_read and en are high.");
+    end
+  end
+`endif
 endmodule

@@ -164,4 +164,36 @@ module wf_winograd #(
 
   // Read by the simulator's stall counters.
   wire [1:0] unused_activity = {!mac_en, mac_en && operands_valid};  // {blocked, busy}
+
+`ifndef SYNTHESIS
+  initial begin
+    tile_is_2_or_4: assert (TILE == 2 || TILE == 4)
+      else $fatal(1, "TILE must be 2 or 4.");
+    channels_divide_depth: assert (DEPTH % CHANNELS == 0)
+      else $fatal(1, "CHANNELS must divide DEPTH.");
+    input_channels_divide_depth: assert (DEPTH % INPUT_CHANNELS == 0)
+      else $fatal(1, "INPUT_CHANNELS must divide DEPTH.");
+    filters_divide_out_depth: assert (OUT_DEPTH % FILTERS == 0)
+      else $fatal(1, "FILTERS must divide OUT_DEPTH.");
+    output_filters_divide_filters: assert (FILTERS % OUTPUT_FILTERS == 0)
+      else $fatal(1, "OUTPUT_FILTERS must divide FILTERS.");
+    output_columns_divide_tile: assert (TILE % OUTPUT_COLUMNS == 0)
+      else $fatal(1, "OUTPUT_COLUMNS must divide TILE.");
+    elements_divide_a_tile: assert (AREA % ELEMENTS == 0)
+      else $fatal(1, "ELEMENTS must divide (TILE + 2)**2.");
+    lines_divide_a_tile: assert (SIZE % INPUT_COLUMNS == 0 && SIZE % OUTPUT_ROWS == 0)
+      else $fatal(1, "INPUT_COLUMNS and OUTPUT_ROWS must divide TILE + 2.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid)
+        else $error("in_valid must stay high until in_ready.");
+    end
+    if ($past(rst_n && out_valid && !out_ready)) begin
+      output_is_held: assert (out_valid)
+        else $error("out_valid must stay high until out_ready.");
+    end
+  end
+`endif
 endmodule

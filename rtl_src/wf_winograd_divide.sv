@@ -36,4 +36,11 @@ module wf_winograd_divide #(
     end
     assign out_data[lane*BITS+:BITS] = g_stage[STAGES].value;
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    tile_is_2_or_4: assert (TILE == 2 || TILE == 4)
+      else $fatal(1, "TILE must be 2 or 4.");
+  end
+`endif
 endmodule

@@ -58,4 +58,13 @@ module wf_winograd_input #(
       end
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    tile_is_2_or_4: assert (TILE == 2 || TILE == 4)
+      else $fatal(1, "TILE must be 2 or 4.");
+    results_have_room: assert (OUT_BITS >= IN_BITS + (TILE == 2 ? 1 : 3))
+      else $fatal(1, "OUT_BITS must exceed IN_BITS by at least 1 for TILE 2, and 3 for TILE 4.");
+  end
+`endif
 endmodule

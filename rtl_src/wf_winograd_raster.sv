@@ -81,4 +81,26 @@ module wf_winograd_raster #(
       .clk, .rst_n, .in_data(ordered), .in_valid(ordered_valid && on_map), .in_ready(en),
       .out_data, .out_valid, .out_ready
   );
+
+`ifndef SYNTHESIS
+  initial begin
+    tile_is_2_or_4: assert (TILE == 2 || TILE == 4)
+      else $fatal(1, "TILE must be 2 or 4.");
+    columns_divide_tile: assert (TILE % COLUMNS == 0)
+      else $fatal(1, "COLUMNS must divide TILE.");
+    out_pixels_divide_out_width: assert (OUT_WIDTH % OUT_PIXELS == 0)
+      else $fatal(1, "OUT_PIXELS must divide OUT_WIDTH.");
+    out_filters_divide_out_depth: assert (OUT_DEPTH % OUT_FILTERS == 0)
+      else $fatal(1, "OUT_FILTERS must divide OUT_DEPTH.");
+    several_pixels_are_whole: assert (OUT_PIXELS == 1 || OUT_FILTERS == OUT_DEPTH)
+      else $fatal(1, "A beat of several OUT_PIXELS must hold all their filters.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid)
+        else $error("in_valid must stay high until in_ready.");
+    end
+  end
+`endif
 endmodule

@@ -58,4 +58,11 @@ module wf_argmax #(
       base  <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    lanes_divide_values: assert (VALUES % LANES == 0)
+      else $fatal(1, "LANES must divide VALUES.");
+  end
+`endif
 endmodule

@@ -98,4 +98,36 @@ module wf_axi_reader #(
       .out0_tvalid(out_valid),
       .out0_tready(out_ready)
   );
+
+`ifndef SYNTHESIS
+  initial begin
+    bus_is_an_axi_width: assert (BUS_BITS >= 16 && BUS_BITS <= 1024 && $onehot(BUS_BITS))
+      else $fatal(1, "BUS_BITS must be a power of two from 16 to 1024.");
+    image_has_words: assert (IMAGE_WORDS >= 1)
+      else $fatal(1, "IMAGE_WORDS must be at least 1.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if (launch) begin
+      launch_finds_it_idle: assert (idle)
+        else $error("A batch must not be launched before the last one has ended.");
+      address_is_aligned: assert (address % (64'(BUS_BITS) / 8) == '0)
+        else $error("address must be a multiple of the word size.");
+    end
+    if ($past(rst_n && arvalid && !arready)) begin
+      read_address_is_held: assert (arvalid && $stable({araddr, arlen}))
+        else $error("arvalid and its data must be held until arready.");
+    end
+    if (arvalid) begin
+      burst_stays_within_4_kb: assert (32'(araddr[11:0]) + ((32'(arlen) + 1) << BYTE_BITS) <= 4096)
+        else $error("An AXI burst must not cross a 4 KB boundary.");
+    end
+    if (rvalid) begin
+      data_was_asked_for: assert (awaited != '0)
+        else $error("Read data must answer a burst that was asked for.");
+      data_is_never_held_up: assert (rready)
+        else $error("The FIFO must have room for every word that was asked for.");
+    end
+  end
+`endif
 endmodule

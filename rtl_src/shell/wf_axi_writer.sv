@@ -58,4 +58,36 @@ module wf_axi_writer #(
       unanswered <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    bus_is_an_axi_width: assert (BUS_BITS >= 16 && BUS_BITS <= 1024 && $onehot(BUS_BITS))
+      else $fatal(1, "BUS_BITS must be a power of two from 16 to 1024.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if (launch) begin
+      launch_finds_it_idle: assert (idle)
+        else $error("A batch must not be launched before the last one has ended.");
+      address_is_aligned: assert (address % (64'(BUS_BITS) / 8) == '0)
+        else $error("address must be a multiple of the word size.");
+    end
+    if (enable && $past(enable && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid && $stable(in_data))
+        else $error("in_valid and in_data must be held until in_ready.");
+    end
+    if ($past(rst_n && awvalid && !awready)) begin
+      write_address_is_held: assert (awvalid && $stable(awaddr))
+        else $error("awvalid and awaddr must be held until awready.");
+    end
+    if ($past(rst_n && wvalid && !wready)) begin
+      write_data_is_held: assert (wvalid && $stable(wdata))
+        else $error("wvalid and wdata must be held until wready.");
+    end
+    if (bvalid) begin
+      response_follows_a_write: assert (!idle)
+        else $error("A write response must answer a write.");
+    end
+  end
+`endif
 endmodule

@@ -64,4 +64,24 @@ module wf_repack #(
       out_count <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    one_width_is_a_power_of_two: assert ($onehot(IN_BYTES) || $onehot(OUT_BYTES))
+      else $fatal(1, "IN_BYTES or OUT_BYTES must be a power of two.");
+    one_width_divides_a_frame: assert (FRAME_BYTES % IN_BYTES == 0 || FRAME_BYTES % OUT_BYTES == 0)
+      else $fatal(1, "IN_BYTES or OUT_BYTES must divide FRAME_BYTES.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid && $stable(in_data))
+        else $error("in_valid and in_data must be held until in_ready.");
+    end
+    if ($past(rst_n && out_valid && !out_ready)) begin
+      output_is_held: assert (out_valid && $stable({out_data, out_last}))
+        else $error("out_valid and its data must be held until out_ready.");
+    end
+  end
+`endif
 endmodule

@@ -174,4 +174,32 @@ module wf_shell #(
       .position(class_index),
       .found(class_found)
   );
+
+`ifndef SYNTHESIS
+  initial begin
+    bus_is_an_axi_width: assert (BUS_BITS >= 16 && BUS_BITS <= 1024 && $onehot(BUS_BITS))
+      else $fatal(1, "BUS_BITS must be a power of two from 16 to 1024.");
+    in_lanes_divide_in_values: assert (IN_VALUES % IN_LANES == 0)
+      else $fatal(1, "IN_LANES must divide IN_VALUES.");
+    out_lanes_divide_out_values: assert (OUT_VALUES % OUT_LANES == 0)
+      else $fatal(1, "OUT_LANES must divide OUT_VALUES.");
+    fields_are_whole_bytes: assert (IN_FIELD_BITS % 8 == 0 && OUT_FIELD_BITS % 8 == 0)
+      else $fatal(1, "IN_FIELD_BITS and OUT_FIELD_BITS must be multiples of 8.");
+  end
+
+  always @(posedge ap_clk) if (core_rst_n) begin
+    if ($past(core_rst_n && from_core_tvalid && !from_core_tready)) begin
+      core_output_is_held: assert (from_core_tvalid)
+        else $error("from_core_tvalid must stay high until from_core_tready.");
+    end
+    if ($past(core_rst_n && scores_valid && !scores_ready)) begin
+      score_word_is_held: assert (scores_valid && $stable(scores_last))
+        else $error("scores_valid and scores_last must be held until scores_ready.");
+    end
+    if (running && class_found) begin
+      one_class_for_each_image: assert (unclassified != '0)
+        else $error("The core must not score more images than the batch has.");
+    end
+  end
+`endif
 endmodule

@@ -168,4 +168,33 @@ module wf_shell_registers (
       result_address <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && awvalid && !awready)) begin
+      write_address_is_held: assert (awvalid && $stable(awaddr))
+        else $error("awvalid and awaddr must be held until awready.");
+    end
+    if ($past(rst_n && wvalid && !wready)) begin
+      write_data_is_held: assert (wvalid && $stable({wdata, wstrb}))
+        else $error("wvalid and its data must be held until wready.");
+    end
+    if ($past(rst_n && bvalid && !bready)) begin
+      write_response_is_held: assert (bvalid)
+        else $error("bvalid must stay high until bready.");
+    end
+    if ($past(rst_n && arvalid && !arready)) begin
+      read_address_is_held: assert (arvalid && $stable(araddr))
+        else $error("arvalid and araddr must be held until arready.");
+    end
+    if ($past(rst_n && rvalid && !rready)) begin
+      read_data_is_held: assert (rvalid && $stable(rdata))
+        else $error("rvalid and rdata must be held until rready.");
+    end
+    if (finished) begin
+      finished_is_a_pulse: assert (!$past(finished))
+        else $error("finished must last one cycle.");
+    end
+  end
+`endif
 endmodule

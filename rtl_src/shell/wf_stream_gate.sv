@@ -42,4 +42,22 @@ module wf_stream_gate #(
     end
     if (!rst_n) idle <= 1'b1;
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    image_has_words: assert (IMAGE_WORDS >= 1)
+      else $fatal(1, "IMAGE_WORDS must be at least 1.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if (launch) begin
+      launch_finds_it_idle: assert (idle)
+        else $error("A batch must not be launched before the last one has ended.");
+    end
+    if ($past(rst_n && out_valid && !out_ready)) begin
+      input_is_held: assert (out_valid && $stable(in_last))
+        else $error("In a batch, in_valid and in_last must be held until in_ready.");
+    end
+  end
+`endif
 endmodule

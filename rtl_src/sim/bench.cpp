@@ -9,6 +9,7 @@
 //   stalls  as once, with both ends pausing at random for anything from a cycle to two periods
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <iterator>
@@ -24,6 +25,8 @@ namespace {
 using Count = std::uint64_t;
 constexpr int kResetCycles = 4;
 constexpr unsigned kBusy = 1, kBlocked = 2;  // in each layer's byte of `activity`
+
+Count cycle = 0;  // since the reset
 
 // Decides, cycle by cycle, whether one end of the core pauses.
 class Pauses {
@@ -56,15 +59,19 @@ void print(const char* name, const std::vector<Count>& counts, const char* after
   std::printf("]%s", after);
 }
 
-int fail(const char* what, Count cycle) {
+int fail(const char* what) {
   std::printf("%s, in cycle %llu\n", what, static_cast<unsigned long long>(cycle));
   return 1;
 }
 
 }  // namespace
 
+// Called once a failed assertion has printed its cycle, name and sentence. Verilator's own version,
+// which VL_USER_STOP leaves out, aborts and dumps core.
+void vl_stop(const char*, int, const char*) { std::exit(1); }
+
 int main(int argc, char** argv) {
-  if (argc != 9) return fail("wrong number of arguments", 0);
+  if (argc != 9) return fail("wrong number of arguments");
   const Count in_bytes = std::stoull(argv[3]), in_beats = std::stoull(argv[4]);
   const Count out_bytes = std::stoull(argv[5]), out_beats = std::stoull(argv[6]);
   const Count period = std::stoull(argv[7]);
@@ -97,7 +104,7 @@ int main(int argc, char** argv) {
   Count sent = 0, received = 0, quiet = 0;
   bool offered = false, held = false;
 
-  for (Count cycle = 1; received < all_out; ++cycle) {
+  for (cycle = 1; received < all_out; ++cycle) {
     const bool feed_pauses = feed.now(), drain_pauses = drain.now();
     if (!offered && !feed_pauses && (sent < all_in || endless)) {
       std::memcpy(&core->in0_tdata, &input[sent % all_in * in_bytes], in_bytes);
@@ -115,7 +122,7 @@ int main(int argc, char** argv) {
       busy[layer] += (activity[layer] & kBusy) != 0;
       blocked[layer] += (activity[layer] & kBlocked) != 0;
     }
-    if (quiet > 4 * period + 10000) return fail("the core has stopped: a deadlock", cycle);
+    if (quiet > 4 * period + 10000) return fail("the core has stopped: a deadlock");
 
     if (offered && core->in0_tready) {
       offered = false;
@@ -123,7 +130,7 @@ int main(int argc, char** argv) {
     }
     char* slot = &output[received * out_bytes];
     if (held && (!core->out0_tvalid || std::memcmp(slot, &core->out0_tdata, out_bytes) != 0)) {
-      return fail("the core changed an output beat before it was taken", cycle);
+      return fail("the core changed an output beat before it was taken");
     }
     held = core->out0_tvalid && drain_pauses;
     if (core->out0_tvalid) std::memcpy(slot, &core->out0_tdata, out_bytes);
@@ -135,10 +142,19 @@ int main(int argc, char** argv) {
   core->final();
 
   std::ofstream sink(argv[2], std::ios::binary);
-  if (!sink.write(output.data(), output.size()).flush()) return fail("cannot write the output", 0);
+  if (!sink.write(output.data(), output.size()).flush()) return fail("cannot write the output");
   std::printf("{");
   print("finished", finished, ", ");
   print("busy", busy, ", ");
   print("blocked", blocked, "}\n");
   return 0;
 }
+
+// The model's files follow in this translation unit, and these macros make their assertions cheap.
+// Without them the library is asked in every cycle whether assertions are on (ours always are, so a
+// getter that is always true answers), and each message brings code that slows g++ and the model.
+#define assertOnGet(...) fatalOnError()
+#define assertCtlGet(...) fatalOnError()
+#undef VL_TIME_Q
+#define VL_TIME_Q() cycle
+#define VL_STOP_MT(...) std::exit(1)

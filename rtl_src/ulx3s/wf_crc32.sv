@@ -25,4 +25,13 @@ module wf_crc32 (
       count <= 4'd8;
     end
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk) if (!clear) begin
+    if (add) begin
+      last_byte_is_done: assert (count >= 4'd7)
+        else $error("Bytes must be added at least eight cycles apart.");
+    end
+  end
+`endif
 endmodule

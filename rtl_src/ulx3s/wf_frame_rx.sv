@@ -49,4 +49,16 @@ module wf_frame_rx (
       escaped <= 1'b0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic [10:0] recent;  // in_valid in the cycles before this one
+  always_ff @(posedge clk) recent <= rst_n ? {recent[9:0], in_valid} : '0;
+
+  always @(posedge clk) if (rst_n) begin
+    if (in_valid) begin
+      bytes_are_spaced: assert (recent == '0)
+        else $error("in_valid may be high in at most one cycle in twelve.");
+    end
+  end
+`endif
 endmodule

@@ -79,4 +79,17 @@ module wf_frame_tx (
       escaped <= 1'b0;
     end
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk) if (rst_n) begin
+    if (start) begin
+      start_finds_it_idle: assert (!busy)
+        else $error("A frame must not start before the last one has ended.");
+    end
+    if (out_valid && out_ready) begin
+      output_has_settled: assert (!sent && $stable(out_data))
+        else $error("out_ready must stay low until the next byte has settled.");
+    end
+  end
+`endif
 endmodule

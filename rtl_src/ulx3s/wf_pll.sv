@@ -32,4 +32,13 @@ module wf_pll #(
       .RST(1'b0),
       .STDBY(1'b0)
   );
+
+`ifndef SYNTHESIS
+  initial begin
+    dividers_are_in_range:
+    assert (INPUT_DIVIDER >= 1 && FEEDBACK_DIVIDER >= 1 && OUTPUT_DIVIDER >= 1
+        && INPUT_DIVIDER <= 128 && FEEDBACK_DIVIDER <= 128 && OUTPUT_DIVIDER <= 128)
+      else $fatal(1, "Each divider must be 1 to 128.");
+  end
+`endif
 endmodule

@@ -42,4 +42,23 @@ module wf_reply_queue (
       stop <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && in_valid && !in_ready)) begin
+      input_is_held: assert (in_valid && $stable(in_data))
+        else $error("in_valid and in_data must be held until in_ready.");
+    end
+    if (push) begin
+      never_overflows: assert (written + 1'b1 != first)
+        else $error("A full queue must not be written.");
+    end
+    if (taken) begin
+      never_underflows: assert (read != stop)
+        else $error("No byte may be taken past the end of the reply.");
+    end
+    one_move_at_a_time: assert (!(advance && rewind))
+      else $error("advance and rewind must not be high together.");
+  end
+`endif
 endmodule

@@ -56,4 +56,21 @@ module wf_request_queue (
       out_valid <= 1'b0;
     end
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk) if (rst_n) begin
+    if ($past(rst_n && out_valid && !out_ready)) begin
+      output_is_held: assert (out_valid && $stable(out_data))
+        else $error("out_valid and out_data must be held until out_ready.");
+    end
+    if (in_valid) begin
+      bytes_are_spaced: assert (!$past(in_valid))
+        else $error("in_valid must not be high in two cycles running, since full is a cycle late.");
+    end
+    if (settle && keep) begin
+      kept_frame_is_whole: assert (!overflow)
+        else $error("A frame that did not fit must not be kept.");
+    end
+  end
+`endif
 endmodule

@@ -31,4 +31,18 @@ module wf_uart_rx #(
     end
     if (!rst_n) bits_left <= 4'd0;
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    bit_lasts_16_cycles: assert (BAUD_STEP >= 1 && BAUD_STEP <= 4096)
+      else $fatal(1, "BAUD_STEP must be 1 to 4096, so that a bit lasts at least 16 cycles.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if (valid) begin
+      valid_is_a_pulse: assert (!$past(valid))
+        else $error("valid must last one cycle.");
+    end
+  end
+`endif
 endmodule

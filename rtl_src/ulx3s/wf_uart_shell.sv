@@ -196,4 +196,20 @@ module wf_uart_shell #(
       .ready(tx_ready),
       .line (uart_tx)
   );
+
+`ifndef SYNTHESIS
+  initial begin
+    sizes_are_positive: assert (IN_BYTES >= 1 && OUT_BYTES >= 1)
+      else $fatal(1, "IN_BYTES and OUT_BYTES must be at least 1.");
+  end
+
+  always @(posedge clk) if (core_rst_n) begin
+    if ($past(core_rst_n && from_core_tvalid && !from_core_tready)) begin
+      core_output_is_held: assert (from_core_tvalid)
+        else $error("from_core_tvalid must stay high until from_core_tready.");
+    end
+    request_has_one_meaning: assert ($onehot0({opens, advances, repeats}))
+      else $error("A request may open, advance or repeat, but only one of these.");
+  end
+`endif
 endmodule

@@ -27,4 +27,18 @@ module wf_uart_tx #(
       line  <= 1'b1;
     end
   end
+
+`ifndef SYNTHESIS
+  initial begin
+    bit_lasts_16_cycles: assert (BAUD_STEP >= 1 && BAUD_STEP <= 4096)
+      else $fatal(1, "BAUD_STEP must be 1 to 4096, so that a bit lasts at least 16 cycles.");
+  end
+
+  always @(posedge clk) if (rst_n) begin
+    if (valid && ready) begin
+      last_byte_has_left: assert (bits == '0)
+        else $error("A byte must not be taken while another is being sent.");
+    end
+  end
+`endif
 endmodule

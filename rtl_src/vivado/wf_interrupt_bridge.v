@@ -28,4 +28,14 @@ module wf_interrupt_bridge (
       awaiting_acknowledge <= settled && !request;
     end
   end
+
+`ifndef SYNTHESIS
+`ifndef FORMAL
+  // Plain Verilog has no assert, so the block's name is the label.
+  always @(posedge aclk) if (aresetn && awaiting_acknowledge && !request) begin : request_is_held
+    $display("Assertion failed in %m: request must stay high until acknowledge.");
+    $stop;
+  end
+`endif
+`endif
 endmodule

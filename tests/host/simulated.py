@@ -20,7 +20,16 @@ def listed(file_list):
 def _compile(folder, top, sources, defines=None, optimise="-O0"):
     unique = {source.name: source for source in sources}.values()
     flags = [f"-D{name}={value}" for name, value in (defines or {}).items()]
-    command = ["verilator", "--cc", "--exe", "--build", "-Wno-fatal", "-Wno-lint", *flags]
+    command = [
+        "verilator",
+        "--cc",
+        "--exe",
+        "--build",
+        "--assert",
+        "-Wno-fatal",
+        "-Wno-lint",
+        *flags,
+    ]
     command += ["--top-module", top, "--prefix", "Vboard", "-Mdir", folder, "-o", "board.so"]
     command += ["-CFLAGS", " ".join(["-fPIC", *flags]), "-LDFLAGS", "-shared -Wl,-Bsymbolic"]
     command += ["-MAKEFLAGS", f"OPT_FAST={optimise} OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"]

@@ -33,7 +33,7 @@ def simulator(tmp_path_factory):
             sources=sources,
             hdl_toplevel="shells",
             build_dir=folder,
-            build_args=["-Wno-PINMISSING", "-CFLAGS", "-O0"],
+            build_args=["--assert", "-Wno-PINMISSING", "-CFLAGS", "-O0"],
         )
     return runner
 

@@ -84,7 +84,16 @@ def test_each_cell_has_its_sources_and_lints(make, board):
     assert tops
     for top in tops:
         packages = top.parent.glob("*_pkg.sv") if "shell" in top.name else []
-        command = ["verilator", "--lint-only", "-Wall", "-y", top.parent, *packages, top]
+        command = [
+            "verilator",
+            "--lint-only",
+            "--assert",
+            "-Wall",
+            "-y",
+            top.parent,
+            *packages,
+            top,
+        ]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         assert result.returncode == 0, result.stderr
 

@@ -39,18 +39,19 @@ def build_bench(
     """
     job.progress("Verilator")
     warnings = "-Wall" if lint else "-Wno-fatal"
-    options = ["--cc", warnings, "-O3", "--x-assign", "fast", "--unroll-count", "65536"]
+    options = ["--cc", "--assert", warnings, "-O3", "--x-assign", "fast", "--unroll-count", "65536"]
     job.run("verilator", [*options, "--top-module", "wf_probe", "--Mdir", "model", *sources])
     include = Path(job.run("verilator", ["--getenv", "VERILATOR_ROOT"]).strip()) / "include"
     (job.work / "bench.cpp").write_bytes(BENCH.read_bytes())
 
     # Two translation units, so that Verilator's headers are parsed twice and not once a file.
+    # The bench comes first, because it ends in macros that apply to the model.
     model = sorted(file.relative_to(job.work) for file in (job.work / "model").glob("*.cpp"))
     start_up = [file for file in model if file.stem.endswith("Slow")]
     units: dict[str, tuple[str, list[Path]]] = {
         "hot.o": (
             f"-O{level}",
-            [*(file for file in model if file not in start_up), Path("bench.cpp")],
+            [Path("bench.cpp"), *(file for file in model if file not in start_up)],
         ),
         "cold.o": (
             "-O0",
@@ -61,7 +62,14 @@ def build_bench(
     def compile_unit(name: str) -> None:
         optimisation, files = units[name]
         paths: list[str | Path] = ["-Imodel", "-isystem", include, "-isystem", include / "vltstd"]
-        flags = ["-std=c++17", "-w", "-fno-gcse", "-DVL_TIME_CONTEXT", optimisation]
+        flags = [
+            "-std=c++17",
+            "-w",
+            "-fno-gcse",
+            "-DVL_TIME_CONTEXT",
+            "-DVL_USER_STOP",
+            optimisation,
+        ]
         included: list[str | Path] = [part for file in files[:-1] for part in ("-include", file)]
         job.run("g++", [*flags, *paths, *included, "-c", files[-1], "-o", name])
 
