@@ -1,19 +1,20 @@
 """The C++ engine: a layer's sources, their simulation with g++, and Vitis HLS.
 
-`vendor.hls_layout` says where the products lie.
+`flows.amd.hls_layout` says where the products lie.
 """
 
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from winoforge.engines.hls_files import copied_files, sources_folder
 from winoforge.flows.amd.flow import clocks_by_part
-from winoforge.flows.amd.hls_layout import sources_folder
+from winoforge.kernels.design import Design
+from winoforge.pipeline.layout import Pipeline
 from winoforge.resources import HLS_SRC, TEMPLATES
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
-
-LAYERS = Path("build/layers")
+from winoforge.tasks.layers import LAYERS, PIPELINE, from_design, layer_file
 
 
 def steps(context: Context) -> Iterator[Step]:
@@ -24,8 +25,9 @@ def steps(context: Context) -> Iterator[Step]:
         name="csim",
         summary="Run the C++ engine against the integer reference, and count its loop trips",
         run="winoforge.engines.csim:csim",
+        modules=partial(_every_layers_modules, context.root / PIPELINE),
         inputs={
-            "plan": Path("build/plan.json"),
+            "pipeline": PIPELINE,
             "vectors": Path("build/vectors.npz"),
             **{f"object:{layer_id}": LAYERS / layer_id / "csim.o" for layer_id in ids},
         },
@@ -42,9 +44,10 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
         summary="Write the layer's C++ and its Vitis HLS script",
         run="winoforge.engines.headers:headers",
         params={"cosim": project.vendor.cosim},
-        inputs={"layer": folder / "layer.npz"},
+        inputs={"layer": layer_file(layer_id)},
+        modules=from_design(context.root, layer_id, Design.modules),
         outputs=[sources_folder(layer_id)],
-        sources=partial(_kernels, context.root / folder / "layer.npz", project.vendor.cosim),
+        sources=from_design(context.root, layer_id, partial(_sources, project.vendor.cosim)),
     )
     yield Step(
         name=f"compile:{layer_id}",
@@ -53,7 +56,7 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
         params={"id": layer_id},
         inputs={"sources": sources_folder(layer_id)},
         outputs=[folder / "csim.o"],
-        sources=[HLS_SRC / "sim"],
+        sources=sorted(HLS_SRC.glob("sim/*.h")),
         tools=["g++"],
         packages=["hls4ml"],
     )
@@ -71,8 +74,9 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
     )
 
 
-def _kernels(layer: Path, cosim: bool) -> list[Path]:
-    from winoforge.engines.hls_files import copied_files
-    from winoforge.pipeline.design import load_layer
+def _sources(cosim: bool, design: Design) -> list[Path]:
+    return [*copied_files(design.kernel.hls(design).header, cosim), TEMPLATES / "hls"]
 
-    return [*copied_files(load_layer(layer)[0].algorithm, cosim), TEMPLATES / "hls"]
+
+def _every_layers_modules(pipeline: Path) -> list[str]:
+    return sorted({name for design in Pipeline.load(pipeline).designs for name in design.modules()})

@@ -12,17 +12,18 @@ from winoforge.tasks.context import Context
 
 def steps(context: Context) -> Iterator[Step]:
     for flow, target in targets(context):
-        yield _deploy(target, flow.products(target))
+        yield _deploy(target, flow.products(target), context.outline.op_modules())
         yield flow.program(target)
 
 
-def _deploy(target: Target, products: dict[str, Path]) -> Step:
+def _deploy(target: Target, products: dict[str, Path], ops: list[str]) -> Step:
     board = target.board
     deployment = target.link.deployment(board, target.clock_mhz)
     return Step(
         name=f"deploy:{board.name}",
         summary="Gather what the board's host needs into one folder",
         run="winoforge.host.deploy:deploy",
+        modules=ops,
         params={
             "board": board.name,
             "loader_name": board.loader_name or board.name,

@@ -7,7 +7,10 @@ from typing import Any
 from winoforge.config.board import Board
 from winoforge.config.project import Project
 from winoforge.data import table
+from winoforge.families.table import FAMILIES
 from winoforge.frontends.load import model_path
+from winoforge.kernels.table import KERNELS
+from winoforge.ops.table import OPS
 from winoforge.runner.code import package_version
 from winoforge.runner.digests import digest_of
 from winoforge.runner.places import STATE, read_sealed, write_memo
@@ -37,6 +40,7 @@ def outline_of(
         found = survey(workspace.root, project.dataset)
         return make_outline(workspace.root, project, boards, found).model_dump(mode="json")
 
+    listed_code = [*OPS.modules(), *KERNELS.modules(), *FAMILIES.modules()]
     model = model_path(workspace.root, project.model)
     key = [
         project.model_dump(mode="json", exclude={"executor", "vendor"}),
@@ -44,7 +48,9 @@ def outline_of(
         workspace.digests.look_once(_relative(model, workspace.root)).digest,
         _dataset_key(workspace, project),
         listed and workspace.digests.look_once(listed).digest,
-        [workspace.code.closure(f"winoforge.{m}").modules for m in ("search.outline", "data.scan")],
+        workspace.code.closure(
+            "winoforge.search.outline", "winoforge.data.scan", *listed_code
+        ).modules,
         package_version("pydantic"),
     ]
     return Outline.model_validate(_remembered(workspace, "outline", key, make))

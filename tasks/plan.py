@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from winoforge.families.table import FAMILIES
+from winoforge.kernels.table import KERNELS, kernels_for
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
+from winoforge.tasks.layers import PIPELINE, layer_file
 
 
 def steps(context: Context) -> Iterator[Step]:
@@ -12,6 +15,11 @@ def steps(context: Context) -> Iterator[Step]:
         name="plan",
         summary="Choose each layer's algorithm, multipliers and buffers",
         run="winoforge.pipeline.task:plan",
+        modules=[
+            *context.outline.op_modules(),
+            *KERNELS.modules(kernels_for(context.outline.node_ops)),
+            *FAMILIES.modules(),
+        ],
         params={
             "hardware": context.project.hardware.model_dump(mode="json", exclude={"engine"}),
             "boards": [board.model_dump(mode="json") for board in context.boards],
@@ -19,7 +27,7 @@ def steps(context: Context) -> Iterator[Step]:
         inputs={"network": Path("build/quantized.npz")},
         outputs=[
             Path("build/plan.json"),
-            Path("build/pipeline.json"),
-            *(Path("build/layers", each, "layer.npz") for each in context.outline.layer_ids),
+            PIPELINE,
+            *map(layer_file, context.outline.layer_ids),
         ],
     )

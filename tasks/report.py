@@ -23,6 +23,7 @@ def steps(context: Context) -> Iterator[Step]:
         name="report",
         summary="Write build/report.html",
         run="winoforge.report.page:report",
+        modules=context.outline.op_modules(),
         params={
             "model": project.model,
             "source": project.dataset.source,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from winoforge.config.training import SearchSettings, TrainSettings
+from winoforge.ops.table import OPS
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 from winoforge.train.history import WEIGHTS
@@ -26,6 +27,7 @@ def steps(context: Context) -> Iterator[Step]:
             name="import",
             summary="Read the trained model file",
             run="winoforge.frontends.stage:import_model",
+            modules=OPS.modules(),
             inputs={"model": Path(outline.trained_file)},
             listed_files=outline.weight_files,
             outputs=[IMPORTED],
@@ -39,6 +41,7 @@ def steps(context: Context) -> Iterator[Step]:
         name="search",
         summary="Choose the cheapest candidate that keeps its validation accuracy",
         run="winoforge.search.choose:search",
+        modules=context.outline.op_modules(),
         params={
             "search": search.model_dump(mode="json"),
             "candidates": [candidate.model_dump(mode="json") for candidate in outline.candidates],
@@ -70,6 +73,7 @@ def _train_step(context: Context, index: int, folder: Path, parent: Path | None)
         name=f"train:{index}",
         summary=f"{'Score' if as_it_is else 'Train'} candidate {index} ({candidate.macs:,} MACs)",
         run="winoforge.search.stage:train",
+        modules=context.outline.op_modules(),
         params={
             "network": candidate.network.model_dump(mode="json"),
             "train": None if as_it_is else settings.model_dump(mode="json", exclude={"threads"}),

@@ -7,10 +7,15 @@ from hypothesis import strategies as st
 
 from winoforge.ir.geometry import resolve_padding, window_output
 from winoforge.ir.integer import Format, IntGraph, IntLayer, IntNetwork
-from winoforge.ir.node import WEIGHTED
-from winoforge.network.graph import INPUT
-from winoforge.pipeline.options import designs, divisors
-from winoforge.pipeline.stages import Stages
+from winoforge.ir.node import INPUT
+from winoforge.kernels.kernel import divisors
+from winoforge.kernels.table import KERNELS
+from winoforge.ops.activation import fraction_bits
+from winoforge.ops.table import op_of
+from winoforge.ops.weighted import accumulator_bits, bias_bits
+from winoforge.pipeline.options import possible_kernels
+
+WEIGHTED = ("conv", "depthwise", "dense")
 
 
 def int_layer(
@@ -66,24 +71,29 @@ def random_arrays(layer, rng):
         return rng.integers(-(1 << (bits - 1)), 1 << (bits - 1), size)
 
     if layer.op == "lookup":
-        entries = 1 << (layer.input_format.bits - layer.fraction_bits)
+        entries = 1 << (layer.input_format.bits - fraction_bits(layer))
         bits = layer.output_format.bits
         return {"base": signed(bits, entries), "slope": signed(bits + 1, entries)}
-    if layer.op not in WEIGHTED:
+    if not layer.weight_bits:
         return {}
     channels, filters = layer.input_shape[2], layer.output_shape[2]
     last_axis = filters // channels if layer.op == "depthwise" else filters
     weights = signed(layer.weight_bits, (*layer.kernel, channels, last_axis))
-    spread = layer.input_format.bits + layer.weight_bits - 2 + layer.terms.bit_length() // 2
+    spread = (
+        layer.input_format.bits
+        + layer.weight_bits
+        - 2
+        + op_of(layer).terms(layer).bit_length() // 2
+    )
     shift = np.maximum(spread - layer.output_format.bits + rng.integers(-1, 2, filters), 0)
     bias = signed(spread - 2, filters)
     by_filter = weights.reshape(-1, filters)
     for index in np.flatnonzero(rng.random(filters) < 0.25):
         by_filter[:, index] = rng.choice([-1, 1]) * 2 ** (layer.weight_bits - 1)
-        bias[index] = signed(layer.bias_bits, None)
-        shift[index] = max(layer.accumulator_bits - layer.output_format.bits, 0)
+        bias[index] = signed(bias_bits(layer), None)
+        shift[index] = max(accumulator_bits(layer) - layer.output_format.bits, 0)
     if filters > 3:
-        shift[-1] = rng.choice([0, layer.accumulator_bits - 1])
+        shift[-1] = rng.choice([0, accumulator_bits(layer) - 1])
     weights = np.minimum(weights, 2 ** (layer.weight_bits - 1) - 1)
     return {"weights": weights, "bias": bias, "shift": shift}
 
@@ -130,6 +140,19 @@ def tiny_network(bits=8, seed=0):
         bits=bits,
     )
     return int_network(layers, seed)
+
+
+def designs(layer, algorithm=None, fused_pool=False):
+    """A layer's designs, with the least buffer that works and ports as wide as the stages."""
+    halving = int_layer("max_pool", layer.output_shape, kernel=(2, 2), stride=(2, 2))
+    found = {}
+    for kind in (KERNELS[name] for name in ([algorithm] if algorithm else possible_kernels(layer))):
+        for unroll in kind.unrollings(layer):
+            option = kind(layer, unroll, fused_pool and kind.fuses(layer, halving))
+            for slack in (1, 2, 4, prod(layer.input_shape) * prod(layer.output_shape)):
+                if kernel := option.complete(option.compute_steps * slack):
+                    found[kind, kernel.unroll] = kernel
+    return [kernel.design("dut") for kernel in found.values()]
 
 
 @st.composite
@@ -183,7 +206,7 @@ def designs_for(draw, algorithm, max_multipliers=48):
     choices = [
         design
         for design in designs(layer, algorithm, fused)
-        if max(Stages.of(design).multipliers, *design.input_lanes) <= max_multipliers
+        if max(design.kernel.multipliers, *design.input_lanes) <= max_multipliers
     ]
     design = draw(st.sampled_from(choices))
 
@@ -195,6 +218,6 @@ def designs_for(draw, algorithm, max_multipliers=48):
         "output_lanes": lanes(design.output_lanes, design.output_values),
     }
     if design.buffer_rows:
-        spare = Stages.of(design).window.taps[0] * draw(st.integers(0, 3))
+        spare = design.kernel.window.taps[0] * draw(st.integers(0, 3))
         changes["buffer_rows"] = design.buffer_rows + spare
     return design.model_copy(update=changes)

@@ -10,7 +10,7 @@ from winoforge.config.hardware import HardwareSettings
 from winoforge.engines.csim import csim
 from winoforge.engines.cxx import compile_layer
 from winoforge.engines.headers import headers
-from winoforge.pipeline.design import save_layer
+from winoforge.kernels.design import save_layer
 from winoforge.pipeline.planner import make_plan
 from winoforge.quantize.reference import run_network
 
@@ -36,6 +36,7 @@ def prepare(job, network, **hardware):
     graph = network.graph
     plan = make_plan(graph.layers, HardwareSettings(**hardware), [load_board(job.root, "kcu116")])
     job.output("build/plan.json").write_text(plan.model_dump_json())
+    job.output("build/pipeline.json").write_text(plan.pipeline.model_dump_json())
     inputs = samples(graph.input_shape, graph.input_format, np.random.default_rng(0))
     np.savez(job.output("build/vectors.npz"), inputs=inputs, expected=run_network(network, inputs))
     for layer in plan.layers:
@@ -46,4 +47,4 @@ def prepare(job, network, **hardware):
 
 def run_csim_task(job, plan):
     objects = {f"object:{layer.id}": f"build/layers/{layer.id}/csim.o" for layer in plan.layers}
-    run(job, csim, {}, plan="build/plan.json", vectors="build/vectors.npz", **objects)
+    run(job, csim, {}, pipeline="build/pipeline.json", vectors="build/vectors.npz", **objects)

@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 from hypothesis import given, settings
 
-from tests.networks import designs_for, random_arrays, samples
+from tests.networks import designs, designs_for, random_arrays, samples
 from winoforge.engines.csim import simulate_layer, trip_faults
 from winoforge.engines.cxx import SIM, compile_source, link
 from winoforge.engines.headers import stream_output, write_sources
-from winoforge.pipeline.options import designs
 from winoforge.runner.tools import Tool
 
 

@@ -15,7 +15,6 @@ from tests.hls.layers import (
     written,
 )
 from tests.networks import int_layer
-from winoforge.pipeline.stages import Stages
 
 SAME_3X3 = {"kernel": (3, 3), "padding": "same"}
 
@@ -63,7 +62,7 @@ def test_beats_wider_than_one_fifo(job):
         columns=3,
         channels=37,
     )
-    assert Stages.of(wide).multipliers * 16 > 4096
+    assert wide.kernel.multipliers * 16 > 4096
     check_all(job, [wide])
 
 

@@ -1,7 +1,6 @@
 """What g++ cannot tell about the sources, and the folder as Vitis HLS would compile it."""
 
 import re
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -10,9 +9,7 @@ from tests.hls.builds import make_headers
 from tests.hls.layers import design_with
 from tests.networks import int_layer, random_arrays
 from winoforge.engines.cxx import open_headers
-from winoforge.engines.hls_files import KERNELS, copied_files
 from winoforge.errors import WinoforgeError
-from winoforge.pipeline.design import Algorithm
 from winoforge.resources import HLS_SRC
 from winoforge.runner.job import local_job
 from winoforge.runner.tools import Tool
@@ -57,14 +54,6 @@ def test_each_loop_is_unrolled_or_a_stage_that_is_pipelined_and_counted(header):
     stages = [indent for indent, pragma in loops if pragma != "#pragma HLS unroll"]
     pipelined = re.findall(r"^\w+:\n  (?:for|while) .*\n#pragma HLS pipeline", text, re.MULTILINE)
     assert len(stages) == len(pipelined) <= text.count("  WF_TRIP(")
-
-
-def test_every_algorithm_has_a_kernel_and_takes_only_its_own():
-    assert set(KERNELS) == set(get_args(Algorithm))
-    used = {name: {file.name for file in copied_files(name, False)} for name in KERNELS}
-    assert set().union(*used.values()) == {file.name for file in HLS_SRC.glob("*.*")}
-    assert [name for name in used if "wf_transforms.h" in used[name]] == ["winograd2", "winograd4"]
-    assert used["add"] == {"wf_add.h", "wf_common.h", "wf_ports.h", "run_hls.tcl"}
 
 
 def test_a_new_weight_changes_one_file_and_a_new_folder_none(tmp_path):

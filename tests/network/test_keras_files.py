@@ -16,7 +16,6 @@ from tests.network.compare import assert_float_matches, normalised, pixels
 from tests.network.keras_cases import MAP, chain, keras_scores, make_model
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.load import load_model
-from winoforge.network.parameters import parameter_counts
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +42,7 @@ def test_other_peoples_files_give_the_scores_of_keras(name, shared, tmp_path):
     trained, peer = load_model(path), open_in_keras(path, tmp_path)
     x = pixels(trained.network.input_shape, 4) * np.float32(FILES[name].scale)
     assert_float_matches(trained, x, scores_before_softmax(peer, x))
-    assert sum(parameter_counts(trained.network).values()) == peer.count_params()
+    assert sum(trained.network.parameters().values()) == peer.count_params()
 
 
 def test_a_nested_model_as_keras_2_saved_it(tmp_path):

@@ -16,7 +16,6 @@ from tests.network.keras_cases import CASES, MAP, chain, keras_scores, make_mode
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.load import load_model
 from winoforge.network.lower import lower_structure
-from winoforge.network.parameters import parameter_counts
 
 
 def imported(model, path):
@@ -65,7 +64,7 @@ def test_a_sequential_model_keeps_its_names_and_loses_its_softmax(tmp_path):
         trained = imported(model, tmp_path / name)
         assert_float_matches(trained, x, keras_scores(keras.Model(model.inputs[0], head.output), x))
         assert [node.name for node in lower_structure(trained.network)] == ["edges", "head"]
-        assert sum(parameter_counts(trained.network).values()) == model.count_params()
+        assert sum(trained.network.parameters().values()) == model.count_params()
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from tests.network.compare import (
 )
 from tests.quantize.cases import FLATTEN, NORM, RELU, act, conv, dense, network, pool, trained
 from winoforge.errors import WinoforgeError
-from winoforge.network.graph import INPUT
+from winoforge.ir.node import INPUT
 from winoforge.network.lower import lower_structure
 from winoforge.train.keras_model import to_keras, weights_of
 

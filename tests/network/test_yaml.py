@@ -8,7 +8,7 @@ import pytest
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.load import load_model, model_path
 from winoforge.network.lower import lower_structure
-from winoforge.network.parameters import parameter_counts
+from winoforge.ops.table import op_of
 from winoforge.resources import MODELS
 
 
@@ -37,11 +37,11 @@ def test_the_packaged_networks_have_their_published_sizes():
         2048,
         256,
     ]
-    assert [node.macs for node in conv_nodes("alexnet_s")] == [13_547_520] * 5
+    assert [op_of(node).node_macs(node) for node in conv_nodes("alexnet_s")] == [13_547_520] * 5
     assert [node.output_shape[0] for node in conv_nodes("alexnet")] == [54, 27, 13, 13, 13]
-    assert round(sum(node.macs for node in conv_nodes("vgg16")), -6) == 153.47e8
-    assert sum(parameter_counts(packaged("vgg16")).values()) == 138_357_544
-    assert sum(parameter_counts(packaged("lenet5")).values()) == 61_706
+    assert round(sum(op_of(node).node_macs(node) for node in conv_nodes("vgg16")), -6) == 153.47e8
+    assert sum(packaged("vgg16").parameters().values()) == 138_357_544
+    assert sum(packaged("lenet5").parameters().values()) == 61_706
     assert packaged("radar").shapes()["flatten1"] == (1, 1, 128)
 
 

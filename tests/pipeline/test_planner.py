@@ -10,7 +10,7 @@ from winoforge.config.quantize import QuantizeSettings
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.load import load_model, model_path
 from winoforge.network.lower import lower_structure
-from winoforge.pipeline.assemble import available
+from winoforge.pipeline.estimates import available
 from winoforge.pipeline.identifiers import layer_ids
 from winoforge.pipeline.planner import DoesNotFit, make_plan
 from winoforge.quantize.formats import integer_layers

@@ -5,10 +5,10 @@ import numpy as np
 from winoforge.config.quantize import QuantizeSettings
 from winoforge.data.preprocess import Preprocessing
 from winoforge.data.store import Dataset
+from winoforge.ir.node import INPUT
 from winoforge.network.evaluate import run_float
-from winoforge.network.graph import INPUT, Network, TrainedNetwork
+from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.network.lower import lower
-from winoforge.network.parameters import array_shapes
 from winoforge.quantize.calibration import calibrate
 from winoforge.quantize.convert import convert
 from winoforge.quantize.equalize import equalize
@@ -138,7 +138,7 @@ def trained(specs, shape=SHAPE, seed=0):
     weights = {
         layer.name: {key: draw(key, size).astype(np.float32) for key, size in sizes.items()}
         for layer in graph.layers
-        if (sizes := array_shapes(layer, shapes[layer.inputs[0]][2]))
+        if (sizes := layer.array_shapes(shapes[layer.inputs[0]][2]))
     }
     return TrainedNetwork(graph, weights)
 

@@ -22,10 +22,11 @@ from tests.quantize.cases import (
 )
 from winoforge.config.quantize import QuantizeSettings
 from winoforge.errors import WinoforgeError
-from winoforge.ir.node import WEIGHTED
+from winoforge.ir.node import INPUT
 from winoforge.network.evaluate import run_float
-from winoforge.network.graph import INPUT
 from winoforge.network.lower import lower
+from winoforge.ops.table import op_of
+from winoforge.ops.weighted import accumulator_bits, bias_bits, sum_bits
 from winoforge.quantize.convert import convert, convert_to_format
 from winoforge.quantize.equalize import equalize
 from winoforge.quantize.reference import quantize_input, run_layer
@@ -47,15 +48,15 @@ def assert_fits(fixed):
         if layer.op == "lookup":
             assert holds(layer.output_format.bits, arrays["base"])
             assert holds(layer.output_format.bits + 1, arrays["slope"])
-        if layer.op in WEIGHTED:
-            weights = arrays["weights"].reshape(layer.terms, -1).astype(np.int64)
+        if layer.weight_bits:
+            weights = arrays["weights"].reshape(op_of(layer).terms(layer), -1).astype(np.int64)
             ends = np.stack([weights * form.low, weights * form.high])
             sums = np.stack([ends.min(axis=0).sum(axis=0), ends.max(axis=0).sum(axis=0)])
             assert holds(layer.weight_bits, weights)
-            assert holds(layer.sum_bits, sums)
-            assert holds(layer.bias_bits, arrays["bias"])
-            assert holds(layer.accumulator_bits, sums + arrays["bias"])
-            assert 0 <= arrays["shift"].min() <= arrays["shift"].max() < layer.accumulator_bits
+            assert holds(sum_bits(layer), sums)
+            assert holds(bias_bits(layer), arrays["bias"])
+            assert holds(accumulator_bits(layer), sums + arrays["bias"])
+            assert 0 <= arrays["shift"].min() <= arrays["shift"].max() < accumulator_bits(layer)
 
 
 @pytest.mark.parametrize("case", LAYERS)

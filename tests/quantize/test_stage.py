@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from tests.quantize.cases import FLATTEN, LAYERS, act, dataset, dense, pixels, trained
 from winoforge.errors import WinoforgeError
 from winoforge.ir.integer import IntNetwork
+from winoforge.ir.node import INPUT
 from winoforge.network.evaluate import run_float
-from winoforge.network.graph import INPUT
 from winoforge.network.lower import lower
 from winoforge.quantize.evaluation import Evaluation
 from winoforge.quantize.reference import quantize_input, run_network, to_classes

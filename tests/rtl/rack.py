@@ -10,7 +10,6 @@ from winoforge.engines.rtl_files import link_kernels
 from winoforge.engines.sim import Simulator
 from winoforge.engines.verilate import build_bench, build_core
 from winoforge.pipeline.layout import Port
-from winoforge.pipeline.stages import design_cycles
 from winoforge.runner.job import local_job
 
 
@@ -48,7 +47,7 @@ class Rack:
             lanes=design.output_lanes,
             field_bits=layer.output_format.field_bits,
         )
-        simulator = Simulator(self.program, self.roms, given, made, design_cycles(design))
+        simulator = Simulator(self.program, self.roms, given, made, design.cycles)
         return simulator.run(stream, mode)
 
 
@@ -57,12 +56,12 @@ def write_rtl(folder, network, plan):
     for layer in plan.layers:
         arrays = network.arrays.get(layer.name, {})
         write_layer(layer.design, arrays, folder / "parts", folder / "parts")
-    write_core(plan, folder / "parts")
+    write_core(plan.pipeline, folder / "parts")
     gather([folder / "parts"], folder / "rtl")
     return folder / "rtl"
 
 
 def core_simulator(folder, network, plan, level=0):
     rtl = write_rtl(folder, network, plan)
-    build_core(local_job(folder), plan, [rtl], folder / "wf_sim", level)
-    return Simulator.of(plan, folder / "wf_sim", rtl)
+    build_core(local_job(folder), plan.pipeline, [rtl], folder / "wf_sim", level)
+    return Simulator.of(plan.pipeline, folder / "wf_sim", rtl)

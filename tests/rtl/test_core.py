@@ -11,7 +11,7 @@ from winoforge.config.hardware import HardwareSettings
 from winoforge.engines.sim import check
 from winoforge.errors import WinoforgeError
 from winoforge.flows.open.synthesis import count_resources
-from winoforge.network.graph import INPUT
+from winoforge.ir.node import INPUT
 from winoforge.pipeline.planner import make_plan
 from winoforge.quantize.reference import run_network
 from winoforge.resources import RTL_SRC
@@ -52,7 +52,7 @@ def simulate(folder, network, plan):
     graph = network.graph
     inputs = samples(graph.input_shape, graph.input_format, np.random.default_rng(0), count=13)
     simulator = core_simulator(folder, network, plan)
-    return check(local_job(folder), plan, simulator, inputs, run_network(network, inputs))
+    return check(local_job(folder), plan.pipeline, simulator, inputs, run_network(network, inputs))
 
 
 @pytest.mark.parametrize(
@@ -103,13 +103,13 @@ def test_one_wrong_weight_fails_the_check(tmp_path):
     simulator = core_simulator(tmp_path, network, plan)
     inputs = samples((1, 1, 8), network.graph.input_format, np.random.default_rng(0))
     expected = run_network(network, inputs)
-    assert check(local_job(tmp_path), plan, simulator, inputs, expected).mismatches == 0
+    assert check(local_job(tmp_path), plan.pipeline, simulator, inputs, expected).mismatches == 0
 
     rom = simulator.roms / "weights_scores.mem"
     first, *rest = rom.read_text().split()
     rom.write_text("\n".join([f"{int(first, 16) ^ 0x40:02x}", *rest]))
     with pytest.raises(WinoforgeError, match="disagrees with the integer reference"):
-        check(local_job(tmp_path), plan, simulator, inputs, expected)
+        check(local_job(tmp_path), plan.pipeline, simulator, inputs, expected)
 
 
 def test_yosys_finds_the_planned_multipliers_and_block_rams(tmp_path):

@@ -6,7 +6,6 @@ from hypothesis import Phase, given, settings
 
 from tests.networks import designs_for, random_arrays, samples
 from tests.rtl.rack import Rack
-from winoforge.pipeline.stages import Stages
 from winoforge.quantize.reference import run_layer
 
 DRAWS = {
@@ -60,5 +59,5 @@ def test_kernel_equals_the_reference_on_every_bit(algorithm, tmp_path):
 
         # The same image over and over settles into a rhythm of the planned number of steps.
         steady = rack.run(index, [images[[0] * 41] for images in inputs], "steady")
-        steps = Stages.of(design).compute_steps
+        steps = design.kernel.compute_steps
         assert steady.busy[0] == pytest.approx(40 * steps, rel=0.15, abs=2 * steps + 64), design

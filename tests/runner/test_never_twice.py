@@ -98,7 +98,7 @@ def test_a_kernel_reruns_the_layers_that_use_it(project, site):
         originals = {file: file.read_bytes() for file in (site / "winoforge" / k for k in kernels)}
         try:
             for file, content in originals.items():
-                file.write_bytes(content + b"// edited\n")
+                file.write_bytes(content + (b"#" if file.suffix == ".py" else b"//") + b" edited\n")
             return project.build(*arguments).ran
         finally:
             for file, content in originals.items():
@@ -108,6 +108,16 @@ def test_a_kernel_reruns_the_layers_that_use_it(project, site):
     assert after_editing("hls_src/wf_winograd.h") == {"headers:conv"}
     assert after_editing("rtl_src/wf_winograd.sv") == {"rtl:conv"}
     assert after_editing("rtl_src/wf_mac.sv") == {"rtl:conv", "rtl:dense"}
+    assert after_editing("kernels/add.py", "kernels/pool.py") == set()
+    assert after_editing("kernels/winograd.py") == {"plan", "rtl:conv", "headers:conv"}
+    # What reads a model file cannot know its ops beforehand.
+    assert after_editing("ops/add.py", "ops/avg_pool.py") == {"import"}
+    ran = after_editing("ops/dense.py")
+    assert {name for name in ran if ":" in name} == {"rtl:dense", "headers:dense"}
+
+
+def test_a_new_clock_that_leaves_the_design_the_same_simulates_nothing(project):
+    assert project.build("verify", "hardware.clock_mhz=40").ran == {"plan"}
 
 
 @pytest.mark.skipif(bool(find_tool("vivado")), reason="needs a machine without Vivado")

@@ -7,8 +7,8 @@ import numpy as np
 from winoforge.data.preprocess import Preprocessing
 from winoforge.data.store import Dataset
 from winoforge.frontends.load import load_model, model_path
-from winoforge.network.graph import INPUT, Network, TrainedNetwork
-from winoforge.network.parameters import array_shapes
+from winoforge.ir.node import INPUT
+from winoforge.network.graph import Network, TrainedNetwork
 
 FLATTEN = {"op": "reshape"}
 RELU = {"op": "activation", "function": "relu"}
@@ -45,7 +45,7 @@ def with_random_weights(net, seed=0):
             for key, shape in arrays.items()
         }
         for layer in net.layers
-        if (arrays := array_shapes(layer, shapes[layer.inputs[0]][2]))
+        if (arrays := layer.array_shapes(shapes[layer.inputs[0]][2]))
     }
     return TrainedNetwork(net, weights)
 

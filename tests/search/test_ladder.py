@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.search.networks import FLATTEN, POOL, RELU, conv, dense, network, packaged
 from winoforge.config.training import SearchSettings
-from winoforge.network.graph import INPUT
+from winoforge.ir.node import INPUT
 from winoforge.network.lower import lower_structure
 from winoforge.search.ladder import head_rungs, ladder
 from winoforge.search.rules import head_weights

@@ -4,7 +4,8 @@ from pydantic import ValidationError
 from tests.search.networks import FLATTEN, conv, dense, network, packaged
 from winoforge.config.training import SearchSettings
 from winoforge.network.lower import lower_structure
-from winoforge.search.score import PRESETS, band, interval_scores, suitability_scores
+from winoforge.pipeline.suitability import interval_scores
+from winoforge.search.score import PRESETS, band, suitability_scores
 
 
 @pytest.mark.parametrize(

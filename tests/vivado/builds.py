@@ -10,8 +10,9 @@ from types import SimpleNamespace
 
 from tests.networks import int_network, stack
 from winoforge.config.project import Project
+from winoforge.engines.hls_files import sources_folder
 from winoforge.flows.amd.hls import HlsResult, PartResult
-from winoforge.flows.amd.hls_layout import ip_folder, sources_folder
+from winoforge.flows.amd.hls_layout import ip_folder
 from winoforge.flows.amd.hls_report import HlsResources, Synthesis
 from winoforge.flows.boards import open_board
 from winoforge.pipeline.identifiers import layer_ids

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from winoforge.config.training import Preset
+from winoforge.ops.table import OPS
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from winoforge.search.characterise import Characterisation
 
-_IN_PLACE = ("activation", "dropout", "reshape", "softmax")  # these make no map of their own
+
 _UNLIMITED_COLUMNS = 1000  # in a pipe or a file, nothing needs to be wrapped
 
 
@@ -97,7 +98,7 @@ def _show_memory(console: Console, facts: Characterisation) -> None:
             _memory(layer.feature_map_bytes),
         )
         for layer in facts.layers
-        if layer.op not in _IN_PLACE
+        if not OPS[layer.op].in_place
     ]
     memory = sum(layer.parameter_bytes for layer in facts.layers)
     rows.append(("total", _count(facts.ladder[0].parameters), _memory(memory), ""))

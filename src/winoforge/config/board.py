@@ -16,7 +16,6 @@ from winoforge.families.table import FAMILIES
 from winoforge.frozen import Frozen
 from winoforge.resources import BOARDS
 
-Family = str  # a name in FAMILIES
 Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
 # A board's name is a task's, a folder's under build/, and a value of `predict --on`.

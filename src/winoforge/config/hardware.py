@@ -13,7 +13,7 @@ Megahertz = Annotated[float, Field(ge=10, le=500)]
 class LayerSettings(Frozen):
     """What overrides the planner for one layer."""
 
-    algorithm: Literal["direct", "winograd2", "winograd4"] | None = None
+    algorithm: str | None = None  # a kernel's name
     multipliers: PositiveInt | None = None
     ii: InitiationInterval | None = None
 
@@ -21,7 +21,7 @@ class LayerSettings(Frozen):
 class HardwareSettings(Frozen):
     multipliers: PositiveInt | None = None
     images_per_second: PositiveFloat | None = None
-    algorithm: Literal["auto", "direct", "winograd2", "winograd4"] = "auto"
+    algorithm: str = "auto"  # or the name of a kernel for convolutions
     # A number is a fixed II for every layer that multiplies.
     schedule: Literal["balanced", "suitability"] | InitiationInterval = "balanced"
     layers: dict[str, LayerSettings] = Field(default_factory=dict)

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from winoforge.engines.cxx import link
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
-from winoforge.pipeline.design import Design
-from winoforge.pipeline.model import LayerPlan, Plan
-from winoforge.pipeline.stages import Stages, design_cycles
+from winoforge.kernels.design import Design
+from winoforge.pipeline.layout import Pipeline
+from winoforge.pipeline.model import Plan
 from winoforge.runner.job import Job
 from winoforge.runner.tools import Tool
 
@@ -44,14 +44,14 @@ class CsimResult(Frozen):
 
 
 def csim(job: Job) -> None:
-    plan = Plan.load(job.inputs["plan"])
+    pipeline = Pipeline.load(job.inputs["pipeline"])
     program = job.output(f"build/csim/{PROGRAM}")
-    link(job, (job.inputs[f"object:{layer.id}"] for layer in plan.layers), program)
-    shutil.copyfile(job.inputs["plan"], program.parent / "plan.json")
+    link(job, (job.inputs[f"object:{design.id}"] for design in pipeline.designs), program)
+    shutil.copyfile(job.inputs["pipeline"], program.parent / "pipeline.json")
     with np.load(job.inputs["vectors"]) as vectors:
         inputs, expected = vectors["inputs"], vectors["expected"]
 
-    outputs, trips = _run_network(program, plan, inputs, job)
+    outputs, trips = _run_network(program, pipeline, inputs, job)
     wrong = np.argwhere(outputs != expected)
     if len(wrong):
         image, index = wrong[0]
@@ -60,18 +60,20 @@ def csim(job: Job) -> None:
             f"{expected.size} values. The first is output {index} of image {image}: "
             f"{outputs[image, index]}, not {expected[image, index]}."
         )
-    faults = [fault for layer in plan.layers for fault in _plan_faults(layer, trips[layer.id])]
+    faults = [
+        fault for design in pipeline.designs for fault in _plan_faults(design, trips[design.id])
+    ]
     if faults:
         raise WinoforgeError("The C++ engine does not follow the plan.\n" + "\n".join(faults))
 
     layers = tuple(
         LayerTrips(
-            name=layer.name,
-            id=layer.id,
-            planned=Stages.of(layer.design).steps,
-            counted=trips[layer.id],
+            name=design.layer.name,
+            id=design.id,
+            planned=design.kernel.steps,
+            counted=trips[design.id],
         )
-        for layer in plan.layers
+        for design in pipeline.designs
     )
     result = CsimResult(images=len(inputs), mismatches=len(wrong), layers=layers)
     job.output("build/csim.json").write_text(
@@ -82,9 +84,11 @@ def csim(job: Job) -> None:
 def run_csim(build: Path, q: NDArray[Any]) -> Codes:
     """From [n][H][W][C] to [n][outputs], by the simulator that `csim` left in `build`."""
     folder = build.absolute() / "csim"
-    if not ((folder / PROGRAM).is_file() and (folder / "plan.json").is_file()):
+    described, planned = folder / "pipeline.json", folder / "plan.json"  # format 1 has the latter
+    if not ((folder / PROGRAM).is_file() and (described.is_file() or planned.is_file())):
         raise WinoforgeError(f"{folder}: holds no C++ simulator. Run `doit csim` to make it.")
-    return _run_network(folder / PROGRAM, Plan.load(folder / "plan.json"), q)[0]
+    pipeline = Pipeline.load(described) if described.is_file() else Plan.load(planned).pipeline
+    return _run_network(folder / PROGRAM, pipeline, q)[0]
 
 
 def simulate_layer(
@@ -115,7 +119,7 @@ def simulate_layer(
 
 def trip_faults(design: Design, trips: Mapping[str, int]) -> Iterator[str]:
     """A stage that the plan counts must take just that many trips, and none more than the layer."""
-    planned, cycles = Stages.of(design).steps, design_cycles(design)
+    planned, cycles = design.kernel.steps, design.cycles
     for stage in sorted({*planned, *trips}):
         counted = trips.get(stage, 0)
         if stage in planned and counted != planned[stage]:
@@ -124,25 +128,25 @@ def trip_faults(design: Design, trips: Mapping[str, int]) -> Iterator[str]:
             yield f"{stage} takes {counted} trips an image, but the layer has {cycles} cycles"
 
 
-def _plan_faults(layer: LayerPlan, trips: Trips) -> Iterator[str]:
-    for fault in trip_faults(layer.design, trips):
-        yield f"  Layer '{layer.name}': {fault}."
+def _plan_faults(design: Design, trips: Trips) -> Iterator[str]:
+    for fault in trip_faults(design, trips):
+        yield f"  Layer '{design.layer.name}': {fault}."
 
 
 def _run_network(
-    program: Path, plan: Plan, q: NDArray[Any], job: Job | None = None
+    program: Path, pipeline: Pipeline, q: NDArray[Any], job: Job | None = None
 ) -> tuple[Codes, dict[str, Trips]]:
-    largest = max(plan.input.values, *(layer.design.output_values for layer in plan.layers))
+    largest = max(pipeline.input.values, *(design.output_values for design in pipeline.designs))
     size = max(BATCH_VALUES // largest, 2)
-    sources = {(each.sink, each.port): each.source for each in plan.links}
-    outputs, trips = np.empty((len(q), plan.output.values), np.int16), {}
+    sources = {(each.sink, each.port): each.source for each in pipeline.links}
+    outputs, trips = np.empty((len(q), pipeline.output.values), np.int16), {}
     for start in range(0, len(q), size):
         streams: dict[str | None, NDArray[Any]] = {None: q[start : start + size]}
-        for layer in plan.layers:
+        for design in pipeline.designs:
             if job:
-                job.progress(f"{layer.id}, from image {start + 1} of {len(q)}")
-            ports = range(len(layer.design.input_lanes))
-            inputs = [streams[sources[layer.id, port]] for port in ports]
-            streams[layer.id], trips[layer.id] = simulate_layer(program, layer.design, inputs)
+                job.progress(f"{design.id}, from image {start + 1} of {len(q)}")
+            ports = range(len(design.input_lanes))
+            inputs = [streams[sources[design.id, port]] for port in ports]
+            streams[design.id], trips[design.id] = simulate_layer(program, design, inputs)
         outputs[start : start + size] = streams[sources[None, 0]]
     return outputs, trips

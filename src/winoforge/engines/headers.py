@@ -2,28 +2,21 @@
 
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from winoforge.engines.hls_config import config_sections
-from winoforge.engines.hls_files import KERNELS, copied_files
-from winoforge.engines.roms import roms
-from winoforge.flows.amd.hls_layout import sources_folder
+from winoforge.engines.hls_files import copied_files, sources_folder
 from winoforge.ir.bundle import Arrays
-from winoforge.pipeline.design import Design, load_layer
-from winoforge.pipeline.winograd import WINOGRAD
-from winoforge.quantize.reference import Codes, run_layer
+from winoforge.ir.integer import Codes
+from winoforge.kernels.design import Design, load_layer
+from winoforge.quantize.reference import run_layer
 from winoforge.render import render
 from winoforge.runner.job import Job
 
 COSIM_IMAGES = 2  # the second shows that the first left no state behind
-ARRAY_NAMES = {
-    "weights": ("weights",),
-    "requantize": ("biases", "shifts"),
-    "table": ("bases", "slopes"),
-}
 
 
 @dataclass(frozen=True)
@@ -49,16 +42,15 @@ def headers(job: Job) -> None:
 
 def write_sources(folder: Path, design: Design, arrays: Arrays, cosim: bool = False) -> None:
     top, tables = f"wf_layer_{design.id}", _tables(design, arrays)
+    body = design.kernel.hls(design)
     ports = zip(design.input_bits, design.input_lanes, design.input_values, strict=True)
     values: dict[str, Any] = {
         "design": design,
         "top": top,
-        "sections": config_sections(design),
+        "body": body,
         "tables": tables,
         "inputs": [Port(f"in{number}", *port) for number, port in enumerate(ports)],
         "output": Port("out0", design.output_bits, design.output_lanes, design.output_values),
-        "kernel": _kernel(design),
-        "kernel_header": KERNELS[design.algorithm],
         "cosim": cosim,
         "images": COSIM_IMAGES,
     }
@@ -70,7 +62,7 @@ def write_sources(folder: Path, design: Design, arrays: Arrays, cosim: bool = Fa
         files["testbench.cpp"] = "testbench.cpp"
     for template, name in files.items():
         render(f"hls/{template}.j2", folder / name, **values)
-    for source in copied_files(design.algorithm, cosim):
+    for source in copied_files(body.header, cosim):
         shutil.copyfile(source, folder / source.name)
     if cosim:
         _write_cosim_vectors(folder, design, arrays)
@@ -78,40 +70,21 @@ def write_sources(folder: Path, design: Design, arrays: Arrays, cosim: bool = Fa
 
 def stream_output(design: Design, arrays: Arrays, inputs: list[Codes]) -> Codes:
     """What the reference says that the output port gives, which a fused pool changes."""
-    if design.algorithm == "fused":
-        return inputs[0]
-    output = run_layer(design.layer, arrays, inputs)
-    if not design.fused_pool:
-        return output
-    images, height, width, channels = output.shape
-    even = output[:, : height // 2 * 2, : width // 2 * 2]
-    blocks = even.reshape(images, height // 2, 2, width // 2, 2, channels)
-    return np.asarray(blocks.max(axis=(2, 4)))
-
-
-def _kernel(design: Design) -> str:
-    if design.algorithm in WINOGRAD:
-        return "winograd_pooled" if design.fused_pool else "winograd"
-    if design.algorithm in ("direct", "depthwise"):
-        return "convolution"
-    if design.algorithm == "lookup" and design.layer.fraction_bits:
-        return "interpolate"
-    return design.algorithm
+    return design.kernel.port_output(inputs, partial(run_layer, design.layer, arrays))
 
 
 def _tables(design: Design, arrays: Arrays) -> list[Table]:
-    """An array for each field of each ROM."""
+    """An array for each field of each port."""
+    kernel = design.kernel
     return [
         Table(
-            name,
-            bits + (name == "shifts"),  # the others have a sign already
-            field.shape[:1] if kind == "table" else field.shape,
-            field.ravel().tolist(),
+            field.name,
+            field.bits + (not field.signed),  # every entry has a sign
+            values.shape[:1] if port.readers else values.shape,
+            values.ravel().tolist(),
         )
-        for kind, rom in roms(design, arrays).items()
-        for name, bits, field in zip(
-            ARRAY_NAMES[kind], rom.shape.field_bits, rom.fields, strict=False
-        )
+        for port, words in zip(kernel.weight_ports(), kernel.weight_words(arrays), strict=True)
+        for field, values in zip(port.fields, port.arranged(words), strict=True)
     ]
 
 

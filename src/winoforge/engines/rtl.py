@@ -6,19 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypedDict
 
-from winoforge.engines.roms import roms
-from winoforge.engines.rtl_files import arithmetic_module, layer_kernels, link_kernels
-from winoforge.engines.rtl_parameters import (
-    kernel_parameters,
-    raster_parameters,
-    rom_file,
-    window_parameters,
-)
+from winoforge.engines.rtl_files import layer_kernels, link_kernels
 from winoforge.ir.bundle import Arrays
-from winoforge.pipeline.design import Design, load_layer
-from winoforge.pipeline.model import Plan
-from winoforge.pipeline.stages import WINDOWED, Stages
-from winoforge.pipeline.winograd import WINOGRAD
+from winoforge.kernels.design import Design, load_layer
+from winoforge.pipeline.layout import Pipeline
 from winoforge.render import render
 from winoforge.runner.job import Job
 
@@ -37,43 +28,32 @@ def layer(job: Job) -> None:
 
 def core(job: Job) -> None:
     own = job.output("build/core")
-    write_core(Plan.load(job.inputs["plan"]), own)
-    parts = [folder for role, folder in job.inputs.items() if role != "plan"]
+    write_core(Pipeline.load(job.inputs["pipeline"]), own)
+    parts = [folder for role, folder in job.inputs.items() if role != "pipeline"]
     gather([own, *parts], job.output("build/rtl"))
 
 
 def write_layer(design: Design, arrays: Arrays, logic: Path, contents: Path) -> None:
     contents.mkdir(parents=True, exist_ok=True)
-    listed = []
-    for name, rom in roms(design, arrays).items():
-        text = "\n".join(rom.hex_words()) + "\n"
-        # Each lane's table is a file of its own, since ROMs are told apart by file after routing.
-        copies = [f"table{n}" for n in range(design.unroll.channels)] if name == "table" else [name]
-        for file in (rom_file(design, copy) for copy in copies):
+    kernel, listed = design.kernel, []
+    for port, words in zip(kernel.weight_ports(), kernel.weight_words(arrays), strict=True):
+        text = "\n".join(port.hex_words(words)) + "\n"
+        for file in port.files(design.id):
             (contents / file).write_text(text, "ascii")
-            listed.append(RomFile(file=file, width=rom.shape.width, depth=rom.shape.depth))
-    render(
-        "rtl/wf_layer.sv.j2",
-        logic / f"wf_layer_{design.id}.sv",
-        design=design,
-        stages=Stages.of(design),
-        module=arithmetic_module(design.algorithm),
-        kernel=kernel_parameters(design),
-        window=window_parameters(design) if design.algorithm in WINDOWED else None,
-        raster=raster_parameters(design) if design.algorithm in WINOGRAD else None,
-        roms=listed,
-    )
+            listed.append(RomFile(file=file, width=port.width, depth=port.depth))
+    body, top = kernel.rtl(design), logic / f"wf_layer_{design.id}.sv"
+    render("rtl/wf_layer.sv.j2", top, design=design, kernel=kernel, body=body)
     (logic / "roms.json").write_text(json.dumps(listed, indent=1) + "\n", "utf-8")
-    _copy(layer_kernels(design.algorithm), logic)
+    _copy(layer_kernels(body), logic)
 
 
-def write_core(plan: Plan, folder: Path) -> None:
-    sources = (None, *(layer.id for layer in plan.layers))
+def write_core(pipeline: Pipeline, folder: Path) -> None:
+    sources = (None, *(design.id for design in pipeline.designs))
     leaving = {
-        source: [index for index, link in enumerate(plan.links) if link.source == source]
+        source: [index for index, link in enumerate(pipeline.links) if link.source == source]
         for source in sources
     }
-    render("rtl/wf_core.sv.j2", folder / "wf_core.sv", plan=plan, leaving=leaving)
+    render("rtl/wf_core.sv.j2", folder / "wf_core.sv", pipeline=pipeline, leaving=leaving)
     _copy(link_kernels(), folder)
 
 

@@ -4,30 +4,15 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from winoforge.kernels.sources import Rtl
 from winoforge.resources import RTL_SRC
 
-# The kernel that does each algorithm's arithmetic, then the others that its wrapper instantiates.
-_MODULES = {
-    "direct": ("wf_convolve", "wf_window", "wf_adapt"),
-    "depthwise": ("wf_convolve", "wf_window", "wf_adapt"),
-    "winograd2": ("wf_winograd", "wf_winograd_raster", "wf_window", "wf_adapt"),
-    "winograd4": ("wf_winograd", "wf_winograd_raster", "wf_window", "wf_adapt"),
-    "pool": ("wf_pool", "wf_window", "wf_adapt"),
-    "global_pool": ("wf_global_pool", "wf_adapt"),
-    "lookup": ("wf_lookup", "wf_rom", "wf_adapt"),
-    "add": ("wf_add", "wf_adapt"),
-    "concat": ("wf_concat", "wf_adapt"),
-    "fused": (),
-}
 _INSTANCE = re.compile(r"^\s+(wf_\w+)\s", re.MULTILINE)
 
 
-def arithmetic_module(algorithm: str) -> str | None:
-    return next(iter(_MODULES[algorithm]), None)
-
-
-def layer_kernels(algorithm: str) -> list[Path]:
-    return kernel_files(_MODULES[algorithm])
+def layer_kernels(body: Rtl) -> list[Path]:
+    modules = [instance.module for instance in body.instances]
+    return kernel_files([*modules, "wf_adapt"] if modules else [])
 
 
 def link_kernels() -> list[Path]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
-from winoforge.pipeline.layout import Port
+from winoforge.pipeline.layout import Pipeline, Port
 from winoforge.pipeline.model import Plan
 from winoforge.runner.job import Job
 from winoforge.runner.tools import Tool
@@ -65,8 +65,10 @@ class Simulator:
     period: int  # planned cycles an image
 
     @classmethod
-    def of(cls, plan: Plan, program: Path, roms: Path) -> "Simulator":
-        return cls(program.absolute(), roms, plan.input, plan.output, plan.cycles_per_image)
+    def of(cls, pipeline: Pipeline, program: Path, roms: Path) -> "Simulator":
+        return cls(
+            program.absolute(), roms, pipeline.input, pipeline.output, pipeline.cycles_per_image
+        )
 
     def run(self, images: NDArray[Any], mode: Mode = "once") -> Run:
         with tempfile.TemporaryDirectory() as folder:
@@ -85,30 +87,30 @@ class Simulator:
 
 def run_sim(build: Path, images: NDArray[Any]) -> NDArray[np.int16]:
     """The RTL's integer outputs for quantised images."""
-    plan = Plan.load(build / "plan.json")
-    return Simulator.of(plan, build / "sim" / "wf_sim", build / "rtl").run(images).outputs
+    pipeline = Plan.load(build / "plan.json").pipeline
+    return Simulator.of(pipeline, build / "sim" / "wf_sim", build / "rtl").run(images).outputs
 
 
 def sim(job: Job) -> None:
-    plan = Plan.load(job.inputs["plan"])
-    simulator = Simulator.of(plan, job.inputs["program"] / "wf_sim", job.inputs["rtl"])
+    pipeline = Pipeline.load(job.inputs["pipeline"])
+    simulator = Simulator.of(pipeline, job.inputs["program"] / "wf_sim", job.inputs["rtl"])
     with np.load(job.inputs["vectors"]) as vectors:
-        result = check(job, plan, simulator, vectors["inputs"], vectors["expected"])
-    if abs(result.cycles_per_image / plan.cycles_per_image - 1) > 0.02:
+        result = check(job, pipeline, simulator, vectors["inputs"], vectors["expected"])
+    if abs(result.cycles_per_image / pipeline.cycles_per_image - 1) > 0.02:
         job.warn(
             f"the RTL takes {result.cycles_per_image:,} cycles an image, where the plan has "
-            f"{plan.cycles_per_image:,}. build/sim.json shows which layers wait."
+            f"{pipeline.cycles_per_image:,}. build/sim.json shows which layers wait."
         )
     job.output("build/sim.json").write_text(result.model_dump_json(indent=1) + "\n", "utf-8")
 
 
 def check(
-    job: Job, plan: Plan, simulator: Simulator, inputs: NDArray[Any], expected: NDArray[Any]
+    job: Job, pipeline: Pipeline, simulator: Simulator, inputs: NDArray[Any], expected: NDArray[Any]
 ) -> SimResult:
     """Runs the images back to back, then the last of them under stalls. Raises on a wrong bit."""
     job.progress(f"{len(inputs)} images back to back")
     steady = simulator.run(inputs, "steady")
-    count = min(max(_STALLED_CYCLES // plan.cycles_per_image, 3), len(inputs))
+    count = min(max(_STALLED_CYCLES // pipeline.cycles_per_image, 3), len(inputs))
     job.progress(f"{count} images under random stalls")
     stalled = simulator.run(inputs[-count:], "stalls")
 
@@ -124,14 +126,15 @@ def check(
     images, span = len(inputs) - 1, steady.finished[-1] - steady.finished[0]
     layers = tuple(
         LayerActivity(
-            name=layer.name,
-            id=layer.id,
+            name=design.layer.name,
+            id=design.id,
             busy=round(busy / images),
             starved=round((span - busy - blocked) / images),
             blocked=round(blocked / images),
         )
-        for layer, busy, blocked in zip(plan.layers, steady.busy, steady.blocked, strict=False)
-        if layer.algorithm != "fused"
+        for design, busy, blocked in zip(
+            pipeline.working, steady.busy, steady.blocked, strict=False
+        )
     )
     return SimResult(
         images=len(inputs),

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from winoforge.engines.rtl import gather
-from winoforge.pipeline.model import Plan
+from winoforge.pipeline.layout import Pipeline
 from winoforge.render import render
 from winoforge.resources import RTL_SRC
 from winoforge.runner.job import Job
@@ -16,16 +16,22 @@ PROGRAM = Path("sim", "wf_sim")  # under build/
 
 
 def verilate(job: Job) -> None:
-    parts = [folder for role, folder in job.inputs.items() if role != "plan"]
+    parts = [folder for role, folder in job.inputs.items() if role != "pipeline"]
+    pipeline = Pipeline.load(job.inputs["pipeline"])
     # Each Verilator release warns of other things, and `sim` checks every bit in any case.
-    build_core(job, Plan.load(job.inputs["plan"]), parts, job.output("build" / PROGRAM), lint=False)
+    build_core(job, pipeline, parts, job.output("build" / PROGRAM), lint=False)
 
 
 def build_core(
-    job: Job, plan: Plan, parts: Sequence[Path], program: Path, level: int = 1, lint: bool = True
+    job: Job,
+    pipeline: Pipeline,
+    parts: Sequence[Path],
+    program: Path,
+    level: int = 1,
+    lint: bool = True,
 ) -> None:
     sources = gather(parts, job.work)
-    render("rtl/wf_probe.sv.j2", job.work / "wf_probe.sv", plan=plan)
+    render("rtl/wf_probe.sv.j2", job.work / "wf_probe.sv", pipeline=pipeline)
     build_bench(job, [*sources, "wf_probe.sv"], program, level, lint)
 
 

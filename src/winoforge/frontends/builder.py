@@ -13,10 +13,14 @@ from winoforge.errors import WinoforgeError
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape, as_shape
 from winoforge.ir.names import unused_name
-from winoforge.network import graph
-from winoforge.network.check import check_layer_count, check_map, check_parameter_count, refusal
-from winoforge.network.graph import INPUT, Layer, Network, TrainedNetwork, output_shape_of
-from winoforge.network.parameters import array_shapes
+from winoforge.ir.node import INPUT
+from winoforge.network.check import check_layer_count, check_map, check_parameter_count
+from winoforge.network.graph import Network, TrainedNetwork
+from winoforge.ops.dropout import Dropout
+from winoforge.ops.op import Op, refusal
+from winoforge.ops.rescale import Rescale
+from winoforge.ops.reshape import Reshape
+from winoforge.ops.table import OPS
 
 # What reading a damaged or hand-made description raises.
 MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
@@ -51,22 +55,22 @@ class Builder:
             )
         self.input_sizes = tuple(input_sizes)
         self.shapes: dict[str, Shape] = {INPUT: as_shape(input_sizes)}
-        self.layers: dict[str, Layer] = {}
+        self.layers: dict[str, Op] = {}
         self.weights: dict[str, Arrays] = {}
         self.parameters = 0
         check_map(INPUT, self.shapes[INPUT])
 
     def add(
-        self, kind: type[Layer], name: str, *inputs: str, arrays: Sequence[Any] = (), **fields: Any
+        self, op: str, name: str, *inputs: str, arrays: Sequence[Any] = (), **fields: Any
     ) -> str:
         """`arrays` come in the order of `array_shapes`."""
         name = unused_name(name, self.shapes)
-        layer = kind(name=name, inputs=inputs, **fields)
-        self.shapes[name] = output_shape_of(layer, [self.shapes[source] for source in inputs])
+        layer = OPS[op](name=name, inputs=inputs, **fields)
+        self.shapes[name] = layer.output_shape([self.shapes[source] for source in inputs])
         self.layers[name] = layer
         check_layer_count(len(self.layers))
         check_map(name, self.shapes[name])
-        expected = array_shapes(layer, self.shapes[inputs[0]][2])
+        expected = layer.array_shapes(self.shapes[inputs[0]][2])
         found = [array.shape for array in arrays]
         if found != list(expected.values()):
             raise Unsupported(f"the file holds weights of shapes {found}, but it needs {expected}.")
@@ -74,8 +78,7 @@ class Builder:
         check_parameter_count(self.parameters)
         if arrays:
             self.weights[name] = dict(zip(expected, map(finite, arrays), strict=True))
-        if isinstance(layer, graph.BatchNorm) and arrays[-1].min() + layer.epsilon <= 0:
-            raise Unsupported("its variance plus epsilon is not positive. Train it again.")
+            layer.check_arrays(self.weights[name])
         return name
 
     def convolution(
@@ -105,15 +108,15 @@ class Builder:
         window |= {"kernel": size, "bias": bool(bias), "arrays": [whole, *bias]}
         if depthwise:
             taps[:] = kernel.reshape(taps.shape)
-            return self.add(graph.Depthwise, name, source, multiplier=shape[3], **window)
+            return self.add("depthwise", name, source, multiplier=shape[3], **window)
         share = filters // groups
         for group in range(groups):
             own = slice(group * share, (group + 1) * share)
             taps[:, :, group * per_group : (group + 1) * per_group, own] = kernel[..., own]
-        return self.add(graph.Conv, name, source, filters=filters, **window)
+        return self.add("conv", name, source, filters=filters, **window)
 
     def rescale(self, name: str, source: str, scale: ArrayLike, offset: ArrayLike = 0.0) -> str:
-        return self.add(graph.Rescale, name, source, scale=_brief(scale), offset=_brief(offset))
+        return self.add("rescale", name, source, scale=_brief(scale), offset=_brief(offset))
 
     def clip(self, name: str, source: str, low: float, high: float) -> str:
         """Any range is a ReLU or a ReLU6 between two rescalings, which mostly fold away."""
@@ -128,22 +131,22 @@ class Builder:
         else:
             function, scale, knee = "relu6", 6 / (high - low), low
         if (knee, scale) == (0, 1):
-            return self.add(graph.Activation, name, source, function=function)
+            return self.add("activation", name, source, function=function)
         source = self.rescale(f"{name}/before", source, scale, -knee * scale)
-        source = self.add(graph.Activation, name, source, function=function)
+        source = self.add("activation", name, source, function=function)
         return self.rescale(f"{name}/after", source, 1 / scale, knee)
 
     def reshape(self, name: str, source: str, shape: Shape) -> str:
         """A vector's length is left open, so that a search can change what comes before it."""
         flat = shape == (1, 1, prod(self.shapes[source]))
-        return self.add(graph.Reshape, name, source, shape=None if flat else shape)
+        return self.add("reshape", name, source, shape=None if flat else shape)
 
     def concat(self, name: str, sources: Sequence[str], axis: int) -> str:
         """Along height (0), width (1) or channels (2). The axes from there on act as channels."""
         if len(sources) == 1:
             return sources[0]
         if axis == 2:
-            return self.add(graph.Merge, name, *sources, op="concat")
+            return self.add("concat", name, *sources)
         shapes = [self.shapes[source] for source in sources]
         if len({shape[:axis] + shape[axis + 1 :] for shape in shapes}) > 1:
             raise Unsupported(f"its inputs {shapes} differ in more than the joined axis.")
@@ -151,14 +154,14 @@ class Builder:
             self.reshape(f"{name}/in", source, as_shape((*shape[:axis], prod(shape[axis:]))))
             for source, shape in zip(sources, shapes, strict=True)
         ]
-        joined = self.add(graph.Merge, name, *merged, op="concat")
+        joined = self.add("concat", name, *merged)
         sizes = list(shapes[0])
         sizes[axis] = sum(shape[axis] for shape in shapes)
         return self.reshape(f"{name}/out", joined, as_shape(sizes))
 
     def finish(self, output: str) -> TrainedNetwork:
         # Scores are flat and taken before the softmax, so what only reshapes them can go.
-        while isinstance(last := self.layers.get(output), graph.Reshape | graph.Dropout):
+        while isinstance(last := self.layers.get(output), Reshape | Dropout):
             output = last.inputs[0]
         needed = {output}
         for layer in reversed(self.layers.values()):
@@ -170,16 +173,16 @@ class Builder:
             {name: arrays for name, arrays in self.weights.items() if name in needed},
         )
 
-    def _sample_shape(self, layers: Sequence[Layer]) -> Shape:
+    def _sample_shape(self, layers: Sequence[Op]) -> Shape:
         """A network that starts by reshaping (28, 28) or (784) takes images, not sequences."""
         source = INPUT
         while len(self.input_sizes) < 3:
             match [layer for layer in layers if source in layer.inputs]:
-                case [graph.Rescale(scale=[_], offset=[_]) | graph.Dropout() as layer]:
+                case [Rescale(scale=[_], offset=[_]) | Dropout() as layer]:
                     source = layer.name
-                case [graph.Reshape(shape=shape)] if shape and shape[0] > 1:
+                case [Reshape(shape=shape)] if shape and shape[0] > 1:
                     return shape
-                case [graph.Reshape()] if len(self.input_sizes) == 2:
+                case [Reshape()] if len(self.input_sizes) == 2:
                     return as_shape((*self.input_sizes, 1))
                 case _:
                     break

@@ -7,8 +7,9 @@ from winoforge.errors import WinoforgeError
 from winoforge.frontends.builder import Builder, Unsupported, only, reading_layer
 from winoforge.frontends.keras_file import MODEL_CLASSES, SavedLayer, read_keras_file
 from winoforge.frontends.keras_layers import Tensor, convert_layer
-from winoforge.network.check import refusal
-from winoforge.network.graph import INPUT, TrainedNetwork
+from winoforge.ir.node import INPUT
+from winoforge.network.graph import TrainedNetwork
+from winoforge.ops.op import refusal
 
 
 class _Output(NamedTuple):

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from winoforge.frontends.builder import Builder, Unsupported
 from winoforge.frontends.keras_file import SavedLayer
 from winoforge.ir.geometry import as_shape
-from winoforge.network import graph
 
 _OWN_MODULES = ("keras", "tf_keras", "tensorflow")
 _NO_EFFECT = {
@@ -61,8 +60,8 @@ class _Call:
             raise Unsupported("its inputs must have the same number of axes.")
         return [item.name for item in self.operands]
 
-    def add(self, kind: type[graph.Layer], rank: int | None = None, **fields: Any) -> Tensor:
-        name = self.builder.add(kind, self.name, self.x.name, **fields)
+    def add(self, op: str, rank: int | None = None, **fields: Any) -> Tensor:
+        name = self.builder.add(op, self.name, self.x.name, **fields)
         return Tensor(name, rank or self.x.rank)
 
     def pair(self, key: str) -> tuple[int, int]:
@@ -119,12 +118,10 @@ def _activated(call: _Call, source: str, rank: int, name: str | None = None) -> 
         case None | "linear":
             pass
         case "softmax" | "softmax_v2" | "log_softmax":
-            source = call.builder.add(graph.Softmax, name, source)
+            source = call.builder.add("softmax", name, source)
         case "relu" | "relu6" | "sigmoid" | "tanh" | "leaky_relu":
             slope = 0.2 if function == "leaky_relu" else 0.0
-            source = call.builder.add(
-                graph.Activation, name, source, function=function, slope=slope
-            )
+            source = call.builder.add("activation", name, source, function=function, slope=slope)
         case _:
             raise Unsupported(
                 f"the activation {function!r} is not supported. Use relu, relu6, leaky_relu, "
@@ -167,19 +164,18 @@ def _convolution(call: _Call) -> Tensor:
 
 def _dense(call: _Call) -> Tensor:
     units, bias = call.options.pop("units"), call.options.pop("use_bias")
-    return _activated(call, *call.add(graph.Dense, units=units, bias=bias, arrays=call.arrays))
+    return _activated(call, *call.add("dense", units=units, bias=bias, arrays=call.arrays))
 
 
 def _batch_norm(call: _Call) -> Tensor:
     call.require_channel_axis()
     fields = {key: call.options.pop(key) for key in ("epsilon", "center", "scale")}
-    return call.add(graph.BatchNorm, arrays=call.arrays, **fields)
+    return call.add("batch_norm", arrays=call.arrays, **fields)
 
 
 def _pool(call: _Call) -> Tensor:
     return call.add(
-        graph.Pool,
-        op="max_pool" if "Max" in call.kind else "avg_pool",
+        "max_pool" if "Max" in call.kind else "avg_pool",
         kernel=call.pair("pool_size"),
         stride=call.pair("strides"),
         padding=call.options.pop("padding"),
@@ -189,7 +185,7 @@ def _pool(call: _Call) -> Tensor:
 def _global_pool(call: _Call) -> Tensor:
     rank = call.x.rank if call.options.pop("keepdims", False) else 1
     op = "global_max_pool" if "Max" in call.kind else "global_avg_pool"
-    return call.add(graph.GlobalPool, rank, op=op)
+    return call.add(op, rank)
 
 
 def _relu(call: _Call) -> Tensor:
@@ -201,14 +197,14 @@ def _relu(call: _Call) -> Tensor:
     if slope and high is not None:
         raise Unsupported("max_value together with negative_slope is not supported.")
     if slope:
-        return call.add(graph.Activation, function="leaky_relu", slope=slope)
+        return call.add("activation", function="leaky_relu", slope=slope)
     name = call.builder.clip(call.name, call.x.name, 0, inf if high is None else float(high))
     return Tensor(name, call.x.rank)
 
 
 def _softmax(call: _Call) -> Tensor:
     call.require_channel_axis()
-    return call.add(graph.Softmax)
+    return call.add("softmax")
 
 
 def _arithmetic(call: _Call) -> Tensor:
@@ -225,7 +221,7 @@ def _arithmetic(call: _Call) -> Tensor:
         case "Add", [x] if call.tensors:
             return call.x
         case "Add", [x, *_]:
-            return Tensor(call.builder.add(graph.Merge, call.name, *call.tensors, op="add"), x.rank)
+            return Tensor(call.builder.add("add", call.name, *call.tensors), x.rank)
         case _:
             raise Unsupported(f"{call.kind} is supported only between a tensor and a number.")
     return Tensor(call.builder.rescale(call.name, x.name, scale, offset), x.rank)
@@ -241,7 +237,7 @@ def _concatenate(call: _Call) -> Tensor:
 
 def _zero_padding(call: _Call) -> Tensor:
     pads = np.ravel(call.options.pop("padding")).tolist()
-    return call.add(graph.ZeroPad, padding=(*pads, 0, 0)[:4])
+    return call.add("zero_pad", padding=(*pads, 0, 0)[:4])
 
 
 def _reshape(call: _Call) -> Tensor:
@@ -292,7 +288,7 @@ _CONVERTERS: dict[str, Callable[[_Call], Tensor]] = {
     **dict.fromkeys(["Add", "Subtract", "Multiply", "Divide", "TrueDivide"], _arithmetic),
     **dict.fromkeys(
         ["Dropout", *_in_1d_and_2d("SpatialDropout")],
-        lambda call: call.add(graph.Dropout, rate=call.options.pop("rate")),
+        lambda call: call.add("dropout", rate=call.options.pop("rate")),
     ),
     "Activation": lambda call: _activated(call, *call.x, name=call.name),
     "BatchNormalization": _batch_norm,

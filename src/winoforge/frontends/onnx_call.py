@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from winoforge.frontends.builder import Builder, Unsupported
 from winoforge.ir.geometry import Shape, as_shape
-from winoforge.network import graph
 
 
 @dataclass(frozen=True)
@@ -116,8 +115,8 @@ class Call:
         positions = channels_last([shape[axis] for axis in sorted(axes)])
         return Tensor(name, positions.transpose([sorted(axes).index(axis) for axis in axes]))
 
-    def elementwise(self, kind: type[graph.Layer], **fields: Any) -> Tensor:
-        return Tensor(self.builder.add(kind, self.name, self.x.name, **fields), self.x.positions)
+    def elementwise(self, op: str, **fields: Any) -> Tensor:
+        return Tensor(self.builder.add(op, self.name, self.x.name, **fields), self.x.positions)
 
     def by_channel(self, tensor: Tensor, arrays: Sequence[Any]) -> tuple[str, list[NDArray[Any]]]:
         """Constants that broadcast against the tensor, as one value for each of our channels.

@@ -13,8 +13,10 @@ from winoforge.frontends.builder import Builder, Unsupported, only, reading_laye
 from winoforge.frontends.onnx_call import Call, Tensor, channels_first, channels_last
 from winoforge.frontends.onnx_file import read_onnx_file
 from winoforge.frontends.onnx_ops import CONVERTERS
-from winoforge.network.check import MAX_LAYERS, check_parameter_count, refusal
-from winoforge.network.graph import INPUT, TrainedNetwork
+from winoforge.ir.node import INPUT
+from winoforge.network.check import MAX_LAYERS, check_parameter_count
+from winoforge.network.graph import TrainedNetwork
+from winoforge.ops.op import refusal
 
 _FIRST_OPSET = 7
 _MAX_NODES = 10 * MAX_LAYERS  # exporters spend many on shapes

@@ -11,7 +11,7 @@ from winoforge.frontends import onnx_windows
 from winoforge.frontends.builder import Unsupported, finite
 from winoforge.frontends.onnx_call import Call, Tensor, channels_last
 from winoforge.ir.geometry import as_shape
-from winoforge.network import graph
+from winoforge.ops.weighted import Weighted
 
 _UNBOUNDED = 1e38  # older opsets write the largest float32 for no bound
 
@@ -33,7 +33,7 @@ def _dense(call: Call) -> Tensor:
         raise Unsupported("a product along a map's width is not supported. Flatten it first.")
     arrays = [matrix] if bias is None else [matrix, np.broadcast_to(bias * beta, (1, units))[0]]
     name = call.builder.add(
-        graph.Dense, call.name, source, units=units, bias=bias is not None, arrays=arrays
+        "dense", call.name, source, units=units, bias=bias is not None, arrays=arrays
     )
     return Tensor(name, channels_last((*x.sizes[:-1], units)))
 
@@ -46,19 +46,19 @@ def _batch_norm(call: Call) -> Tensor:
     given = [finite(call.constant(number)).reshape(column) for number in range(1, 5)]
     source, arrays = call.by_channel(call.x, given)
     epsilon = call.options.pop("epsilon", 1e-5)
-    name = call.builder.add(graph.BatchNorm, call.name, source, epsilon=epsilon, arrays=arrays)
+    name = call.builder.add("batch_norm", call.name, source, epsilon=epsilon, arrays=arrays)
     return Tensor(name, call.x.positions)
 
 
 def _function(call: Call) -> Tensor:
-    return call.elementwise(graph.Activation, function=call.op.lower())
+    return call.elementwise("activation", function=call.op.lower())
 
 
 def _leaky_relu(call: Call) -> Tensor:
     slopes = np.unique(call.constant(1, "alpha", 0.01))
     if len(slopes) > 1:
         raise Unsupported("a slope for each channel is not supported: all must be equal.")
-    return call.elementwise(graph.Activation, function="leaky_relu", slope=float(slopes[0]))
+    return call.elementwise("activation", function="leaky_relu", slope=float(slopes[0]))
 
 
 def _clip(call: Call) -> Tensor:
@@ -81,7 +81,7 @@ def _softmax(call: Call) -> Tensor:
     axis = call.axis(call.options.pop("axis", -1 if call.opset >= 13 else 1), len(sizes))
     if (sizes[axis] if call.opset >= 13 else prod(sizes[axis:])) != prod(sizes):
         raise Unsupported("a softmax must run over all of a sample's scores.")
-    return call.elementwise(graph.Softmax)
+    return call.elementwise("softmax")
 
 
 def _arithmetic(call: Call) -> Tensor:
@@ -102,7 +102,7 @@ def _arithmetic(call: Call) -> Tensor:
             raise Unsupported(f"{call.op} is supported only between a tensor and a constant.")
     source, (scale, offset) = call.by_channel(x, [scale, offset])
     layer = call.builder.layers.get(source)
-    unbiased = isinstance(layer, graph.Conv | graph.Depthwise | graph.Dense) and not layer.bias
+    unbiased = isinstance(layer, Weighted) and not layer.bias
     if layer and unbiased and call.op == "Add" and any(call.private):
         # As a bias, the constant can be fine-tuned.
         call.builder.layers[source] = layer.model_copy(update={"bias": True})
@@ -120,7 +120,7 @@ def _sum(call: Call) -> Tensor:
     if not others:
         return call.x
     sources = [call.shaped(tensor, call.builder.shapes[first.name]) for tensor in call.operands]
-    return Tensor(call.builder.add(graph.Merge, call.name, *sources, op="add"), first.positions)
+    return Tensor(call.builder.add("add", call.name, *sources), first.positions)
 
 
 def _concat(call: Call) -> Tensor:
@@ -190,7 +190,7 @@ def _dropout(call: Call) -> Tensor:
     if call.constant(2, default=False):
         raise Unsupported("it was exported in training mode. Call model.eval() before exporting.")
     call.options.pop("seed", None)
-    return call.elementwise(graph.Dropout, rate=float(call.constant(1, "ratio", 0.5)))
+    return call.elementwise("dropout", rate=float(call.constant(1, "ratio", 0.5)))
 
 
 def _cast(call: Call) -> Tensor:

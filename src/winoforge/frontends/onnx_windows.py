@@ -8,7 +8,6 @@ import numpy as np
 from winoforge.frontends.builder import Unsupported
 from winoforge.frontends.onnx_call import Call, Tensor
 from winoforge.ir.geometry import Pads, Shape, resolve_padding
-from winoforge.network import graph
 
 
 def convolution(call: Call) -> Tensor:
@@ -44,14 +43,13 @@ def pool(call: Call) -> Tensor:
         bottom = _overhang(shape[0], kernel[0], stride[0], *pads[:2])
         right = _overhang(shape[1], kernel[1], stride[1], *pads[2:])
         if zeros and (bottom or right):  # the padding counts, but the overhang does not
-            source = call.builder.add(graph.ZeroPad, f"{call.name}/pad", source, padding=pads)
+            source = call.builder.add("zero_pad", f"{call.name}/pad", source, padding=pads)
             shape, pads, zeros = call.builder.shapes[source], (0, 0, 0, 0), False
         pads = (pads[0], pads[1] + bottom, pads[2], pads[3] + right)
     name = call.builder.add(
-        graph.Pool,
+        _pool_op(call),
         call.name,
         source,
-        op=_pool_op(call),
         kernel=kernel,
         stride=stride,
         padding=_named(pads, shape, kernel, stride),
@@ -76,7 +74,7 @@ def reduce(call: Call) -> Tensor:
     elif ours == [2, 0, 1] and reduced in ({1}, {2}):
         op = _pool_op(call)
         kernel = (sizes[1], 1) if reduced == {1} else (1, sizes[2])
-        name = call.builder.add(graph.Pool, call.name, source, op=op, kernel=kernel, stride=kernel)
+        name = call.builder.add(op, call.name, source, kernel=kernel, stride=kernel)
     else:
         raise Unsupported(
             f"axes={given} is not supported: they must be all the map's positions or, with the "
@@ -108,9 +106,7 @@ def pad(call: Call) -> Tensor:
         padding[2 * own : 2 * own + 2] = cells
     if not any(padding):
         return call.x
-    return call.map_result(
-        call.builder.add(graph.ZeroPad, call.name, source, padding=padding), ours
-    )
+    return call.map_result(call.builder.add("zero_pad", call.name, source, padding=padding), ours)
 
 
 def _pool_op(call: Call) -> str:
@@ -118,7 +114,7 @@ def _pool_op(call: Call) -> str:
 
 
 def _global(call: Call, source: str) -> str:
-    return call.builder.add(graph.GlobalPool, call.name, source, op=f"global_{_pool_op(call)}")
+    return call.builder.add(f"global_{_pool_op(call)}", call.name, source)
 
 
 def _pair(call: Call, option: str) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Networks written in YAML. The format is in docs/networks.md."""
+"""Networks written in YAML."""
 
 from collections import Counter
 from pathlib import Path
@@ -11,31 +11,21 @@ from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.ir.geometry import as_shape
 from winoforge.ir.names import unused_name
-from winoforge.network import graph
+from winoforge.ir.node import INPUT
 from winoforge.network.check import MAX_LAYERS
-from winoforge.network.graph import INPUT, Layer, Network
+from winoforge.network.graph import Network
+from winoforge.ops.functions import FunctionName
+from winoforge.ops.op import Op, Pair
+from winoforge.ops.table import OPS
 
-_FUNCTIONS = get_args(graph.Function)
+_FUNCTIONS = get_args(FunctionName)
 _ACTIVATIONS = (*_FUNCTIONS, "softmax")
 _LEAKY_SLOPE = 0.2  # as in Keras's activation of that name
-_CLASSES: dict[str, type[Layer]] = {
-    "conv": graph.Conv,
-    "depthwise": graph.Depthwise,
-    "dense": graph.Dense,
-    "batch_norm": graph.BatchNorm,
-    "max_pool": graph.Pool,
-    "avg_pool": graph.Pool,
-    "global_max_pool": graph.GlobalPool,
-    "global_avg_pool": graph.GlobalPool,
-    "add": graph.Merge,
-    "concat": graph.Merge,
-    "zero_pad": graph.ZeroPad,
-    "flatten": graph.Reshape,
-    "reshape": graph.Reshape,
-    "rescale": graph.Rescale,
-    "dropout": graph.Dropout,
-    **dict.fromkeys(_FUNCTIONS, graph.Activation),
-    "softmax": graph.Softmax,
+# What `op` may say, and the op that it means. A function stands for an activation.
+_NAMES = {
+    **{name: name for name in OPS if name not in ("activation", "lookup")},
+    "flatten": "reshape",
+    **dict.fromkeys(_FUNCTIONS, "activation"),
 }
 
 
@@ -50,7 +40,7 @@ def read_yaml_model(path: Path, classes: int | None) -> Network:
     definition = validated(_Definition, read_yaml(path), str(path))
     entries = _named(definition.layers)
     taken = {entry["name"] for entry in entries}
-    layers: list[Layer] = []
+    layers: list[Op] = []
     activated: dict[str, str] = {}  # reading a layer means reading it after its `activation`
     for entry in entries:
         source = f"{path}: layer {entry['name']!r}"
@@ -96,16 +86,18 @@ def _named(entries: tuple[dict[str, Any], ...]) -> list[dict[str, Any]]:
     return named
 
 
-def _layer(entry: dict[str, Any], sequence: bool, source: str) -> Layer:
+def _layer(entry: dict[str, Any], sequence: bool, source: str) -> Op:
     """Writes out the short forms. In a `sequence`, one number applies along its length alone."""
     op = entry.get("op")
-    if not isinstance(op, str) or op not in _CLASSES:
-        raise WinoforgeError(f"{source}: op {op!r} is not one of {', '.join(_CLASSES)}.")
-    fields = dict(entry)
+    if not isinstance(op, str) or op not in _NAMES:
+        raise WinoforgeError(f"{source}: op {op!r} is not one of {', '.join(_NAMES)}.")
+    kind, fields = OPS[_NAMES[op]], entry | {"op": _NAMES[op]}
     inputs = fields["inputs"]
     fields["inputs"] = [str(name) for name in (inputs if isinstance(inputs, list) else [inputs])]
-    for key in ("kernel", "stride"):
-        if isinstance(size := fields.get(key), int):
+    for key, field in kind.model_fields.items():
+        if get_args(field.annotation) == get_args(Pair) and isinstance(
+            size := fields.get(key), int
+        ):
             fields[key] = (size, 1 if sequence else size)
     if isinstance(pad := fields.get("padding"), int):
         fields["padding"] = (pad, pad, 0, 0) if sequence else (pad,) * 4
@@ -119,13 +111,11 @@ def _layer(entry: dict[str, Any], sequence: bool, source: str) -> Layer:
             raise WinoforgeError(f"{source}: reshape needs a `shape`, and flatten takes none.")
         if isinstance(shape := fields.get("shape"), list) and 0 < len(shape) < 3:
             fields["shape"] = as_shape(shape)
-        fields["op"] = "reshape"
     elif op in _FUNCTIONS:
         if fields.setdefault("function", op) != op:
             raise WinoforgeError(f"{source}: unknown key `function`. The op names the function.")
         fields.setdefault("slope", _LEAKY_SLOPE if op == "leaky_relu" else 0.0)
-        fields["op"] = "activation"
-    return validated(_CLASSES[op], fields, source)
+    return validated(kind, fields, source)
 
 
 def _is_number(value: object) -> bool:

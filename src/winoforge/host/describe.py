@@ -7,10 +7,10 @@ import numpy as np
 
 from winoforge.data.store import Dataset
 from winoforge.ir.integer import IntGraph
+from winoforge.ir.node import INPUT
 from winoforge.links.identity import build_identity
 from winoforge.links.parts import Deployment
 from winoforge.links.shell import Shell
-from winoforge.network.graph import INPUT
 from winoforge.pipeline.layout import Pipeline
 from winoforge.quantize.reference import to_classes, to_scores
 from winoforge.runtime.description import Coding, Hardware, Model
@@ -40,8 +40,7 @@ def describe_hardware(
         identity=build_identity(quantized, shell).hex(),
         image=shell.image,
         scores=shell.scores,
-        # A lone image passes through the layers one after another, none slower than the slowest.
-        seconds_per_image=len(pipeline.designs) * pipeline.cycles_per_image / (clock_mhz * 1e6),
+        seconds_per_image=pipeline.serial_cycles / (clock_mhz * 1e6),
         baud=deployment.baud,
     )
 

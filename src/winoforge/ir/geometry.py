@@ -39,3 +39,7 @@ def window_output(
         (top + shape[0] + bottom - kernel[0]) // stride[0] + 1,
         (left + shape[1] + right - kernel[1]) // stride[1] + 1,
     )
+
+
+def ceil_div(dividend: int, divisor: int) -> int:
+    return -(-dividend // divisor)

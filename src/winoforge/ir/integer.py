@@ -1,26 +1,15 @@
 """The integer network: the only truth for everything after `quantize`.
 
-Every tensor holds signed integers q that stand for `scale * (q - zero_point)`.
-
-- conv, depthwise, dense: `clip((sum(x * weights) + bias) >> shift, low, high)`, where padded cells
-  hold the input's zero point. Arrays: `weights` [kh][kw][cin][cout] (depthwise:
-  [kh][kw][cin][multiplier]; dense: [1][1][cin][cout]), `bias` [cout] and `shift` [cout]. The bias
-  carries both zero points and the half that makes the shift round, so rescaling needs no
-  multiplier.
-- max pools keep the format. Padded cells take no part, or with `pad_with_zeros` hold the zero
-  point.
-- average pools keep the format: `(sum + count // 2) // count`, rounding down. `count` is the cells
-  inside the map, or with `pad_with_zeros` the whole window, whose padded cells hold the zero point.
-- lookup: with f = `fraction_bits` and i = (x + 2**(bits - 1)) >> f, the output is
-  `clip(base[i] + ((slope[i] * (x & (2**f - 1)) + 2**f // 2) >> f), low, high)`.
-  Arrays: `base` (output bits) and `slope` (output bits + 1), each [2**(bits - f)].
-- add: `clip(a + b + offset, low, high)`. Its inputs and output share one scale and width.
-- concat only routes values: its inputs and output share one format and scale.
+Every tensor holds signed integers q that stand for `scale * (q - zero_point)`. Each op's
+`run_integer` defines what its layers compute from them.
 """
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from winoforge.frozen import Frozen
@@ -28,7 +17,9 @@ from winoforge.ir.bundle import Arrays, load_bundle, save_bundle
 from winoforge.ir.geometry import Shape
 from winoforge.ir.node import Node
 
-LOOKUP_INDEX_BITS = 9  # 512 entries: one block RAM on every family
+Codes = NDArray[np.int16]  # every format fits
+Integers = NDArray[np.integer[Any]]
+Range = tuple[float, float]  # of real values
 
 
 class Format(Frozen):
@@ -65,30 +56,6 @@ class IntLayer(Node):
     @property
     def input_format(self) -> Format:
         return self.input_formats[0]
-
-    @property
-    def sum_bits(self) -> int:
-        """Holds any sum of products: its size is at most terms * 2**(x bits + w bits - 2)."""
-        return self.input_format.bits + self.weight_bits + (self.terms - 1).bit_length()
-
-    @property
-    def bias_bits(self) -> int:
-        return max(self.sum_bits, self.output_format.bits) + 1
-
-    @property
-    def accumulator_bits(self) -> int:
-        """Holds any sum plus any bias. A shift is at least 0 and less than this."""
-        return self.bias_bits + 1
-
-    @property
-    def fraction_bits(self) -> int:
-        """The low bits of a lookup's input that interpolate between table entries."""
-        return max(self.input_format.bits - LOOKUP_INDEX_BITS, 0)
-
-    @property
-    def offset(self) -> int:
-        """What an add contributes to set the zero points right."""
-        return self.output_format.zero_point - sum(f.zero_point for f in self.input_formats)
 
 
 class IntGraph(Frozen):

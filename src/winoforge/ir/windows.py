@@ -16,10 +16,3 @@ def patches(x: NDArray[Any], node: Node, pad_value: float) -> NDArray[Any]:
         x = np.pad(x, ((0, 0), (top, bottom), (left, right), (0, 0)), constant_values=pad_value)
     windows = sliding_window_view(x, node.kernel, axis=(1, 2))
     return np.moveaxis(windows[:, :: node.stride[0], :: node.stride[1]], 3, 5)
-
-
-def cell_counts(node: Node) -> NDArray[np.int64]:
-    """What an average pool divides by, as [output row][output column][1]."""
-    inside = np.ones((1, *node.input_shape[:2], 1), np.int64)
-    counts: NDArray[np.int64] = patches(inside, node, int(node.pad_with_zeros)).sum(axis=(0, 3, 4))
-    return counts

@@ -1,1 +1,1 @@
-"""Floating-point networks: their definition, import and lowering."""
+"""A float network as a whole: its rules, its lowering to nodes, and its evaluation."""

@@ -5,18 +5,13 @@ from math import prod
 
 from winoforge.errors import WinoforgeError
 from winoforge.ir.geometry import Shape
-from winoforge.network import graph
-from winoforge.network.graph import INPUT, Layer, Network
-from winoforge.network.parameters import parameter_counts
+from winoforge.ir.node import INPUT
+from winoforge.network.graph import Network
+from winoforge.ops.op import Op, refusal
 
 MAX_LAYERS = 1000
 MAX_MAP_VALUES = 1 << 26
 MAX_PARAMETERS = 1 << 28  # about twice VGG16's
-MAX_WINDOW = 1 << 16  # a side of a kernel, a stride or a padding
-
-
-def refusal(name: str, reason: str) -> WinoforgeError:
-    return WinoforgeError(f"layer {name!r}: {reason}")
 
 
 def check_layer_count(count: int) -> None:
@@ -47,11 +42,11 @@ def check_network(network: Network) -> None:
     for name, shape in shapes.items():
         check_map(name, shape)
     for layer in network.layers:
-        _check_options(layer, shapes[layer.inputs[0]])
-    check_parameter_count(sum(parameter_counts(network).values()))
+        layer.check(shapes[layer.inputs[0]])
+    check_parameter_count(sum(network.parameters().values()))
 
 
-def _check_wiring(layers: Sequence[Layer]) -> None:
+def _check_wiring(layers: Sequence[Op]) -> None:
     earlier = {INPUT}
     for layer in layers:
         if layer.name in earlier:
@@ -64,10 +59,9 @@ def _check_wiring(layers: Sequence[Layer]) -> None:
                     "network's input.",
                 )
         count = len(layer.inputs)
-        if isinstance(layer, graph.Merge) and count < 2:
-            raise refusal(layer.name, f"{layer.op} takes two or more `inputs`, not {count}.")
-        if not isinstance(layer, graph.Merge) and count != 1:
-            raise refusal(layer.name, f"{layer.op} takes one input, not {count}.")
+        if count < 2 if layer.joins else count != 1:
+            wanted = "two or more `inputs`" if layer.joins else "one input"
+            raise layer.refusal(f"{layer.key()} takes {wanted}, not {count}.")
         earlier.add(layer.name)
     read = {name for layer in layers for name in layer.inputs}
     for layer in layers[:-1]:
@@ -75,30 +69,5 @@ def _check_wiring(layers: Sequence[Layer]) -> None:
             raise refusal(
                 layer.name, "no layer reads it, and only the last is the output. Use or remove it."
             )
-        if isinstance(layer, graph.Softmax):
-            raise refusal(layer.name, "a softmax is supported only as the last layer.")
-
-
-def _check_options(layer: Layer, shape: Shape) -> None:
-    match layer:
-        case graph.Conv() | graph.Depthwise() | graph.Pool():
-            pads = () if isinstance(layer.padding, str) else layer.padding
-            if not all(0 <= size <= MAX_WINDOW for size in (*layer.kernel, *layer.stride, *pads)):
-                raise refusal(
-                    layer.name, f"kernel, stride and padding must lie between 0 and {MAX_WINDOW:,}."
-                )
-            skips_padding = isinstance(layer, graph.Pool) and not layer.pad_with_zeros
-            if skips_padding and any(pad >= layer.kernel[i // 2] for i, pad in enumerate(pads)):
-                raise refusal(
-                    layer.name,
-                    f"padding {pads} leaves a window with no cell of the map. Pad by less than "
-                    "the kernel.",
-                )
-        case graph.Rescale() if not {len(layer.scale), len(layer.offset)} <= {1, shape[2]}:
-            raise refusal(
-                layer.name, f"scale and offset each take one value, or {shape[2]}: one a channel."
-            )
-        case graph.BatchNorm() if layer.epsilon < 0:
-            raise refusal(layer.name, f"epsilon must not be negative, but is {layer.epsilon}.")
-        case graph.Activation() if layer.slope and layer.function != "leaky_relu":
-            raise refusal(layer.name, f"only leaky_relu has a slope, not {layer.function}.")
+        if layer.only_last:
+            raise layer.refusal(f"a {layer.key()} is supported only as the last layer.")

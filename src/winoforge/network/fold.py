@@ -6,31 +6,14 @@ candidate of a search has the same nodes.
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from winoforge.ir.bundle import Arrays
-from winoforge.ir.node import WEIGHTED, Node
-
-_RECTIFIERS = ("none", "relu", "relu6")  # each one absorbs those before it
-
-
-@dataclass(eq=False)
-class Draft:
-    """A node that may yet take in a neighbour, or go into one."""
-
-    node: Node
-    arrays: Arrays = field(default_factory=dict)  # empty when only the structure is lowered
-    origin: Literal["batch_norm", "rescale", "zero_pad", "other"] = "other"
-    reshaped: bool = False  # a reshape stands between it and its first input
-    padded: bool = False  # its window has padding, at least at some sizes
-    shifts: bool = True  # a rescale that does not keep zero at zero
-    uniform: bool = False  # a rescale that treats all channels alike
-
-    def change(self, **fields: Any) -> None:
-        self.node = self.node.model_copy(update=fields)
+from winoforge.ops.draft import Draft
+from winoforge.ops.functions import RECTIFIERS
+from winoforge.ops.table import op_of
+from winoforge.ops.weighted import weighted_op
 
 
 def fold(drafts: Iterable[Draft]) -> list[Draft]:
@@ -38,7 +21,7 @@ def fold(drafts: Iterable[Draft]) -> list[Draft]:
     for rules in (
         (_affine_into_producer, _rectifier_into_producer),
         (_padding_into_readers,),
-        (_rescale_into_readers,),
+        (_affine_into_readers,),
     ):
         for draft in list(graph.drafts.values()):
             if any(rule(graph, draft) for rule in rules):
@@ -70,81 +53,78 @@ class _Graph:
 
 
 def _affine_into_producer(graph: _Graph, draft: Draft) -> bool:
-    if draft.origin not in ("batch_norm", "rescale") or (draft.reshaped and not draft.uniform):
+    if "affine into producer" not in draft.folds or (draft.reshaped and not draft.uniform):
         return False
     producer = graph.private_producer(draft)
-    if producer is None or producer.node.op not in WEIGHTED or producer.node.activation != "none":
+    kind = weighted_op(producer.node) if producer else None
+    if producer is None or kind is None or producer.node.activation != "none":
         return False
     producer.shifts |= draft.shifts
     producer.uniform &= draft.uniform
     if draft.arrays:
         scale, offset = _scale_and_offset(draft, producer.node.output_shape[2])
         weights = producer.arrays["weights"]
-        by_filter = scale.reshape(weights.shape[2:]) if producer.node.op == "depthwise" else scale
         producer.arrays = {
-            "weights": weights * by_filter,
+            "weights": weights * kind.by_filter(scale, weights),
             "bias": producer.arrays["bias"] * scale + offset,
         }
     return True
 
 
 def _rectifier_into_producer(graph: _Graph, draft: Draft) -> bool:
-    if draft.node.op != "lookup" or draft.node.activation not in _RECTIFIERS:
+    if "rectifier into producer" not in draft.folds:
         return False
     producer = graph.private_producer(draft)
-    # A rectifier never falls and keeps zero at zero, so it commutes with any maximum.
-    while producer is not None and producer.node.op in ("max_pool", "global_max_pool"):
+    # A rectifier never falls and keeps zero at zero, so it may come before a selection.
+    while producer and op_of(producer.node).selects and len(producer.node.inputs) == 1:
         producer = graph.private_producer(producer)
-    if producer is None or producer.node.op not in (*WEIGHTED, "add"):
+    if producer is None or not op_of(producer.node).takes_rectifier:
         return False
     both = (producer.node.activation, draft.node.activation)
-    producer.change(activation=max(both, key=_RECTIFIERS.index))
+    producer.change(activation=max(both, key=RECTIFIERS.index))
     return True
 
 
 def _padding_into_readers(graph: _Graph, draft: Draft) -> bool:
     readers = graph.readers[draft.node.name]
-    if draft.origin != "zero_pad" or not readers or not all(map(_can_pad_with_zeros, readers)):
+    if "padding into readers" not in draft.folds or not readers:
         return False
-    for reader in readers:
+    changes = [None if each.reshaped else op_of(each.node).zero_padded(each) for each in readers]
+    if None in changes:
+        return False
+    for reader, change in zip(readers, changes, strict=True):
         reader.padded = True
         reader.change(
             input_shapes=draft.node.input_shapes,
             padding=tuple(map(sum, zip(reader.node.padding, draft.node.padding, strict=True))),
-            pad_with_zeros=reader.node.op not in WEIGHTED,
+            **change or {},
         )
     return True
 
 
-def _can_pad_with_zeros(draft: Draft) -> bool:
-    if draft.reshaped:
-        return False
-    if draft.node.op in ("max_pool", "avg_pool"):
-        return draft.node.pad_with_zeros or not draft.padded
-    return draft.node.op in WEIGHTED
-
-
-def _rescale_into_readers(graph: _Graph, draft: Draft) -> bool:
+def _affine_into_readers(graph: _Graph, draft: Draft) -> bool:
     readers = graph.readers[draft.node.name]
-    if draft.origin != "rescale" or draft.node.activation != "none" or draft.padded or not readers:
+    if "affine into readers" not in draft.folds or not readers:
         return False
+    if draft.node.activation != "none" or draft.padded:
+        return False
+    kinds = []
     for reader in readers:
+        kind = weighted_op(reader.node)
         # Padded cells would take the offset too, though they should stay zero.
-        if reader.node.op not in WEIGHTED or (reader.padded and draft.shifts):
+        if not kind or (reader.padded and draft.shifts) or (reader.reshaped and not draft.uniform):
             return False
-        if reader.reshaped and not draft.uniform:
-            return False
-    for reader in readers:
+        kinds.append(kind)
+    for reader, kind in zip(readers, kinds, strict=True):
         reader.shifts |= draft.shifts
         reader.uniform &= draft.uniform
         if draft.arrays:
             scale, offset = _scale_and_offset(draft, reader.node.input_shape[2])
             weights = reader.arrays["weights"]
             added = weights.sum(axis=(0, 1), dtype=np.float64) * offset[:, None]
-            by_filter = added.ravel() if reader.node.op == "depthwise" else added.sum(axis=0)
             reader.arrays = {
                 "weights": weights * scale[:, None],
-                "bias": reader.arrays["bias"] + by_filter,
+                "bias": reader.arrays["bias"] + kind.reduced(added, np.add),
             }
     return True
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from winoforge.config.board import Board
 from winoforge.errors import WinoforgeError
+from winoforge.families.table import FAMILIES
 from winoforge.ir.integer import Format, IntLayer
-from winoforge.pipeline.memories import memories
 from winoforge.pipeline.model import Plan
-from winoforge.pipeline.stages import Stages
 
 _RESOURCES = {"bram": "block RAMs", "dsp": "multipliers", "lut": "LUTs", "ff": "flip-flops"}
 
@@ -46,8 +45,9 @@ def too_big(
     largest = max(leanest.layers, key=lambda each: getattr(each.resources[family], over.resource))
     share = f"{getattr(largest.resources[family], over.resource):,g}"
     if over.resource == "bram":
-        stores = memories(Stages.of(largest.design), largest.design.buffer_rows)
-        biggest = max(stores, key=lambda memory: memory.blocks(family), default=None)
+        chip, design = FAMILIES[family], largest.design
+        stores = filter(chip.in_blocks, design.kernel.memories(design.buffer_rows))
+        biggest = max(stores, key=chip.blocks, default=None)
         share += f", mostly for {biggest.purpose}" if biggest else ""
 
     layers = [each.design.layer for each in leanest.layers]

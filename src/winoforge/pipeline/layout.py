@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from winoforge.frozen import Frozen
-from winoforge.pipeline.design import Design
+from winoforge.kernels.design import Design
 
 
 class Link(Frozen):
@@ -36,11 +36,19 @@ class Port(Frozen):
 class Pipeline(Frozen):
     version: Literal[1] = 1
     cycles_per_image: int
+    serial_cycles: int  # the sum of its layers': about the most that a lone image can take
     multipliers: int
     input: Port
     output: Port
     designs: tuple[Design, ...]  # a layer each, after its inputs
     links: tuple[Link, ...]
+
+    @property
+    def working(self) -> list[Design]:
+        """The layers with a stage of their own, whose producer has not done their work already."""
+        fusing = {design.id for design in self.designs if design.fused_pool}
+        idle = {link.sink for link in self.links if link.source in fusing}
+        return [design for design in self.designs if design.id not in idle]
 
     @classmethod
     def load(cls, path: Path) -> "Pipeline":

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-from winoforge.config.board import Family
 from winoforge.families.resources import Resources
 from winoforge.frozen import Frozen
-from winoforge.pipeline.design import Algorithm, Design
+from winoforge.kernels.design import Design
 from winoforge.pipeline.layout import Link, Pipeline, Port
 
 
@@ -14,7 +13,7 @@ class LayerPlan(Frozen):
     name: str
     id: str
     op: str
-    algorithm: Algorithm
+    algorithm: str
     macs: int
     multipliers: int
     ii: int
@@ -22,7 +21,7 @@ class LayerPlan(Frozen):
     steps: int  # an image, in the stage that does the layer's arithmetic
     loop_order: tuple[str, ...]
     fifo_depth: int  # beats, in its deepest input FIFO
-    resources: dict[Family, Resources]
+    resources: dict[str, Resources]
     design: Design
 
 
@@ -41,7 +40,7 @@ class Plan(Frozen):
     macs: int
     bottleneck: str  # a layer's name
     fifo_bits: int
-    resources: dict[Family, Resources]
+    resources: dict[str, Resources]
     boards: dict[str, BoardFit]
     input: Port
     output: Port
@@ -52,6 +51,7 @@ class Plan(Frozen):
     def pipeline(self) -> Pipeline:
         return Pipeline(
             cycles_per_image=self.cycles_per_image,
+            serial_cycles=sum(layer.cycles for layer in self.layers),
             multipliers=self.multipliers,
             input=self.input,
             output=self.output,

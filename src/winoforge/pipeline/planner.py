@@ -1,54 +1,44 @@
 """The fastest plan inside a multiplier budget, or the cheapest that reaches a frame rate."""
 
-from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 from math import ceil, floor
 
 from winoforge.config.board import Board, clock_mhz
-from winoforge.config.hardware import HardwareSettings, LayerSettings
+from winoforge.config.hardware import HardwareSettings
 from winoforge.errors import WinoforgeError
+from winoforge.families.table import FAMILIES
 from winoforge.ir.integer import IntLayer
-from winoforge.ir.node import WEIGHTED
-from winoforge.pipeline.assemble import assemble, available
-from winoforge.pipeline.choices import (
-    SLOWEST,
-    Allowed,
-    Chooser,
-    allowed_algorithms,
-    pace_of,
-    usual_rows,
-)
-from winoforge.pipeline.estimate import stage_resources
-from winoforge.pipeline.fit import DoesNotFit, Excess, excess, too_big
+from winoforge.pipeline import choice
+from winoforge.pipeline.buffers import joined
+from winoforge.pipeline.choice import UNLIMITED, Choice, Slowed, at_pace, pace_of, plainest
+from winoforge.pipeline.estimates import available, estimated
+from winoforge.pipeline.fit import DoesNotFit, excess, too_big
 from winoforge.pipeline.model import Plan
-from winoforge.pipeline.stages import Stages
-from winoforge.search.score import interval_scores
+from winoforge.pipeline.options import SLOWEST, Allowed, Options, allowed_kernels
 
 __all__ = ["DoesNotFit", "make_plan"]
 
 DEFAULT_MULTIPLIERS = 85  # the published design's
-_UNLIMITED = 1 << 16  # more multipliers than any chip has
 _BACK_OFF = 1.1  # how much the pace slows at a time, until the design fits
 
 
 def make_plan(
     layers: Sequence[IntLayer], hardware: HardwareSettings, boards: Sequence[Board]
 ) -> Plan:
-    _check_overrides(layers, hardware)
-    chooser = Chooser(layers, hardware)
-    allowed = allowed_algorithms(layers, hardware, boards)
+    options = Options(layers, hardware)
+    allowed = allowed_kernels(layers, hardware, boards)
     leanest = _leanest(layers, hardware, boards)
     if over := excess(leanest, boards):
         raise too_big(leanest, over, boards, lambda other: _leanest(other, hardware, boards))
     budget = _budget(leanest, hardware, boards)
 
     target = _target_pace(hardware, boards)
-    chosen = _fastest_fit(chooser, allowed, target or 1, budget, hardware, boards)
+    chosen = _fastest_fit(options, allowed, target or 1, budget, hardware, boards)
     if target and pace_of(chosen) > target:
-        quickest = _fastest_fit(chooser, allowed, 1, budget, hardware, boards)
-        raise _too_slow(assemble(quickest, {}, hardware, boards), budget, hardware)
+        quickest = _fastest_fit(options, allowed, 1, budget, hardware, boards)
+        raise _too_slow(_plan(quickest, {}, hardware, boards), budget, hardware)
 
-    plan = assemble(chosen, _slowed(chooser, chosen, hardware), hardware, boards)
+    plan = _plan(chosen, choice.slowed(options, chosen, hardware), hardware, boards)
     if (target and plan.cycles_per_image > target) or excess(plan, boards):
         raise DoesNotFit(
             f"With these IIs, layer {plan.bottleneck!r} takes {plan.cycles_per_image:,} cycles an "
@@ -58,34 +48,26 @@ def make_plan(
     return plan
 
 
-def _check_overrides(layers: Sequence[IntLayer], hardware: HardwareSettings) -> None:
-    weighted = [layer.name for layer in layers if layer.op in WEIGHTED]
-    for name in hardware.layers:
-        if name not in weighted:
-            close = get_close_matches(name, weighted, 1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"They are {', '.join(weighted)}."
-            raise WinoforgeError(
-                f"hardware.layers.{name}: only a convolution or a dense layer can be set, and none "
-                f"has this name. {hint}"
-            )
+def _plan(
+    chosen: Choice, slowed: Slowed, hardware: HardwareSettings, boards: Sequence[Board]
+) -> Plan:
+    return estimated(joined(chosen, slowed), slowed, hardware, boards)
 
 
 def _leanest(
     layers: Sequence[IntLayer], hardware: HardwareSettings, boards: Sequence[Board]
 ) -> Plan:
-    plainest = {
-        name: each[:1] for name, each in allowed_algorithms(layers, hardware, boards).items()
-    }
-    chosen = Chooser(layers, hardware).all_layers(plainest, SLOWEST, _UNLIMITED)
+    allowed = plainest(allowed_kernels(layers, hardware, boards))
+    chosen = at_pace(Options(layers, hardware), allowed, SLOWEST, UNLIMITED)
     if chosen is None:
         raise DoesNotFit(
-            f"hardware.layers asks for more than {_UNLIMITED:,} multipliers. Ask for fewer."
+            f"hardware.layers asks for more than {UNLIMITED:,} multipliers. Ask for fewer."
         )
-    return assemble(chosen, {}, hardware, boards)
+    return _plan(chosen, {}, hardware, boards)
 
 
 def _budget(leanest: Plan, hardware: HardwareSettings, boards: Sequence[Board]) -> int:
-    room = min((available(board).dsp for board in boards), default=_UNLIMITED)
+    room = min((available(board).dsp for board in boards), default=UNLIMITED)
     if hardware.multipliers is None:
         usual = max(DEFAULT_MULTIPLIERS, leanest.multipliers)
         return room if hardware.images_per_second else min(usual, room)
@@ -134,73 +116,29 @@ def _too_slow(quickest: Plan, budget: int, hardware: HardwareSettings) -> DoesNo
 
 
 def _fastest_fit(
-    chooser: Chooser,
+    options: Options,
     allowed: Allowed,
     least_pace: int,
     budget: int,
     hardware: HardwareSettings,
     boards: Sequence[Board],
-) -> dict[str, Stages]:
+) -> Choice:
     """Gives up Winograd a layer at a time, or slows down, until the boards have room.
 
     It ends at the latest with the leanest plan, which is known to fit.
     """
     everything = allowed
-    while chosen := chooser.fastest(allowed, least_pace, budget):
-        over = excess(assemble(chosen, {}, hardware, boards), boards)
+    while chosen := choice.fastest(options, allowed, least_pace, budget):
+        over = excess(_plan(chosen, {}, hardware, boards), boards)
         if over is None:
             # What was given up at a quicker pace may fit at this one, with fewer multipliers.
-            best = chooser.all_layers(everything, pace_of(chosen), budget) or chosen
-            return chosen if excess(assemble(best, {}, hardware, boards), boards) else best
-        if plainer := _demoted(chooser, allowed, chosen, over, budget):
+            best = at_pace(options, everything, pace_of(chosen), budget) or chosen
+            return chosen if excess(_plan(best, {}, hardware, boards), boards) else best
+        short = (FAMILIES[over.board.family], over.resource)
+        if plainer := choice.demoted(options, allowed, chosen, short, budget):
             allowed = plainer
-        elif least_pace < pace_of(chooser.all_layers(allowed, SLOWEST, budget) or chosen):
+        elif least_pace < pace_of(at_pace(options, allowed, SLOWEST, budget) or chosen):
             least_pace = ceil(max(least_pace, pace_of(chosen)) * _BACK_OFF)
         else:
-            allowed = {name: each[:1] for name, each in allowed.items()}
+            allowed = plainest(allowed)
     raise AssertionError("the leanest plan is within the budget")
-
-
-def _demoted(
-    chooser: Chooser, allowed: Allowed, chosen: Mapping[str, Stages], over: Excess, budget: int
-) -> Allowed | None:
-    """`allowed`, without the one algorithm whose loss frees the most of what is short.
-
-    Winograd's weights take two to seven times the memory, so they go whatever that costs in speed.
-    For logic, slowing down is better unless there are multipliers to spare.
-    """
-    pace = pace_of(chosen)
-    spare = budget - sum(stages.multipliers for stages in chosen.values())
-
-    def use(stages: Stages) -> float:
-        used = stage_resources(stages, usual_rows(stages), over.board.family)
-        return float(getattr(used, over.resource))
-
-    best, most = None, 0.0
-    for name, stages in chosen.items():
-        if stages.algorithm not in allowed[name][1:]:
-            continue
-        plainer = allowed[name][: allowed[name].index(stages.algorithm)]
-        limit = _UNLIMITED if over.resource == "bram" else stages.multipliers + spare
-        other = chooser.cheapest(name, plainer, pace, limit)
-        if other and use(stages) - use(other) > most:
-            best, most = {**allowed, name: plainer}, use(stages) - use(other)
-    return best
-
-
-def _slowed(
-    chooser: Chooser, balanced: Mapping[str, Stages], hardware: HardwareSettings
-) -> dict[str, tuple[int, Stages]]:
-    """A layer at II n gets the fewest multipliers that take at most n times the balanced pace."""
-    scores = interval_scores(list(chooser.layers.values()))
-    pace, slowed = pace_of(balanced), {}
-    for name, stages in balanced.items():
-        ii = hardware.layers.get(name, LayerSettings()).ii
-        if ii is None and isinstance(hardware.schedule, int) and stages.layer.op in WEIGHTED:
-            ii = hardware.schedule
-        elif ii is None and hardware.schedule == "suitability" and name in scores:
-            ii = 1 if scores[name] > 0.7 else 2 if scores[name] > 0.4 else 4
-        if ii and ii > 1:
-            folded = chooser.cheapest(name, (stages.algorithm,), ii * pace, stages.multipliers)
-            slowed[name] = (ii, folded or stages)
-    return slowed

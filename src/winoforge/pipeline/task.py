@@ -3,7 +3,7 @@
 from winoforge.config.board import Board
 from winoforge.config.hardware import HardwareSettings
 from winoforge.ir.integer import IntNetwork
-from winoforge.pipeline.design import save_layer
+from winoforge.kernels.design import save_layer
 from winoforge.pipeline.planner import make_plan
 from winoforge.runner.job import Job
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from winoforge.config.quantize import MAX_BITS, QuantizeSettings
 from winoforge.data.store import Dataset
+from winoforge.ir.node import INPUT
 from winoforge.network.evaluate import run_float
-from winoforge.network.graph import INPUT
 from winoforge.network.lower import Lowered
 from winoforge.quantize.evaluation import Evaluation, LayerEvaluation
 from winoforge.quantize.reference import classify

@@ -11,7 +11,7 @@ import numpy as np
 from winoforge.config.quantize import MAX_BITS, MIN_BITS, QuantizeSettings
 from winoforge.data.store import Split
 from winoforge.errors import WinoforgeError
-from winoforge.network.graph import INPUT
+from winoforge.ir.node import INPUT
 from winoforge.network.lower import Lowered
 from winoforge.quantize.calibration import Calibration
 from winoforge.quantize.convert import convert

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from winoforge.data.store import Split
 from winoforge.errors import WinoforgeError
-from winoforge.network.evaluate import Floats, run_node
-from winoforge.network.graph import INPUT
+from winoforge.ir.integer import Range
+from winoforge.ir.node import INPUT, Node, batch_size
+from winoforge.ir.walk import walk
+from winoforge.network.evaluate import run_node
 from winoforge.network.lower import Lowered
-from winoforge.quantize.formats import Range
-from winoforge.quantize.reference import batch_size
+from winoforge.ops.op import Floats
 
 _HELD_VALUES = 1 << 27  # of one layer's inputs and output over all the images, two bytes each
 _FEWEST_IMAGES = 16  # that the limit above may leave
@@ -83,16 +84,14 @@ def first_batches(
 
 def float_tensors(network: Lowered, x: Floats) -> Iterator[tuple[str, Floats]]:
     """The input, then each layer's output."""
-    last_reader = {name: node.name for node in network.nodes for name in node.inputs}
-    tensors = {INPUT: x.reshape(-1, *network.input_shape)}
-    yield INPUT, tensors[INPUT]
-    for node in network.nodes:
+
+    def compute(node: Node, inputs: list[Floats]) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
-            arrays = network.arrays.get(node.name, {})
-            output = run_node(node, arrays, [tensors[name] for name in node.inputs])
-        tensors = {name: t for name, t in tensors.items() if last_reader[name] != node.name}
-        tensors[node.name] = output
-        yield node.name, output
+            return run_node(node, network.arrays[node.name], inputs)
+
+    given = x.reshape(-1, *network.input_shape)
+    yield INPUT, given
+    yield from ((node.name, output) for node, _, output in walk(network.nodes, given, compute))
 
 
 class _Observer:

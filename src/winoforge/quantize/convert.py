@@ -6,14 +6,14 @@ import numpy as np
 
 from winoforge.config.quantize import QuantizeSettings, parse_fixed_point
 from winoforge.ir.bundle import Arrays
-from winoforge.ir.integer import Format, IntGraph, IntLayer, IntNetwork
-from winoforge.ir.node import WEIGHTED
-from winoforge.network.graph import INPUT
+from winoforge.ir.integer import Codes, Format, IntGraph, IntLayer, IntNetwork
+from winoforge.ir.node import INPUT, batch_size
+from winoforge.ir.walk import outputs_of
 from winoforge.network.lower import Lowered
+from winoforge.ops.table import op_of
 from winoforge.quantize.calibration import Calibration, first_batches
 from winoforge.quantize.formats import integer_layers, layers_in, tensor_formats
-from winoforge.quantize.lookup import fit_lookup
-from winoforge.quantize.reference import batch_size, quantize_input, run_layer
+from winoforge.quantize.reference import quantize_input, run_layer
 from winoforge.quantize.scales import choose_scales
 from winoforge.quantize.weighted import fit_weighted
 from winoforge.quantize.widths import Widths
@@ -28,25 +28,20 @@ def convert(calibration: Calibration, widths: Widths) -> IntNetwork:
     graph = _graph(network, formats[INPUT], layers, scales)
 
     batches = first_batches(calibration.split, calibration.images, batch_size(layers))
-    tensors = {INPUT: np.concatenate([quantize_input(graph, x) for x, _ in batches])}
-    last_reader = {name: layer.name for layer in layers for name in layer.inputs}
     arrays: dict[str, Arrays] = {}
-    for layer in graph.layers:
+
+    def fit_and_run(layer: IntLayer, inputs: list[Codes]) -> Codes:
         source = layer.inputs[0]
-        if layer.op in WEIGHTED:
-            arrays[layer.name] = fit_weighted(
-                layer,
-                network.arrays[layer.name],
-                scales[source],
-                scales[layer.name],
-                tensors[source],
-                calibration.tensors[source].mean,
-            )
-        elif layer.op == "lookup":
-            arrays[layer.name] = fit_lookup(layer, scales[source], scales[layer.name])
-        output = run_layer(layer, arrays.get(layer.name, {}), [tensors[n] for n in layer.inputs])
-        tensors = {name: x for name, x in tensors.items() if last_reader[name] != layer.name}
-        tensors[layer.name] = output
+        steps = (scales[source], scales[layer.name])
+        if layer.weight_bits:
+            floats, mean = network.arrays[layer.name], calibration.tensors[source].mean
+            arrays[layer.name] = fit_weighted(layer, floats, *steps, inputs[0], mean)
+        elif tables := op_of(layer).tables(layer, *steps):
+            arrays[layer.name] = tables
+        return run_layer(layer, arrays.get(layer.name, {}), inputs)
+
+    given = np.concatenate([quantize_input(graph, x) for x, _ in batches])
+    outputs_of(graph.layers, given, fit_and_run)
     return IntNetwork(graph, arrays)
 
 
@@ -57,7 +52,7 @@ def convert_to_format(network: Lowered, settings: QuantizeSettings) -> IntNetwor
     layers = integer_layers(network.nodes, settings)
     arrays: dict[str, Arrays] = {}
     for layer in layers:
-        if layer.op in WEIGHTED:
+        if layer.weight_bits:
             weights, bias = (
                 np.clip(np.rint(network.arrays[layer.name][key] / scale), form.low, form.high)
                 for key in ("weights", "bias")
@@ -67,8 +62,8 @@ def convert_to_format(network: Lowered, settings: QuantizeSettings) -> IntNetwor
                 "bias": (bias.astype(np.int64) << fraction_bits) + (1 << fraction_bits) // 2,
                 "shift": np.full(len(bias), fraction_bits, np.int64),
             }
-        elif layer.op == "lookup":
-            arrays[layer.name] = fit_lookup(layer, scale, scale)
+        elif tables := op_of(layer).tables(layer, scale, scale):
+            arrays[layer.name] = tables
     scales = dict.fromkeys([INPUT, *(layer.name for layer in layers)], scale)
     return IntNetwork(_graph(network, form, layers, scales), arrays)
 

@@ -7,22 +7,23 @@ p of the largest product in its readers gets sqrt(p) of the tensor's range, whic
 sqrt(p) of theirs.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from winoforge.ir.node import WEIGHTED, Node
-from winoforge.network.graph import INPUT
+from winoforge.ir.node import INPUT, Node
+from winoforge.ir.walk import output_names
 from winoforge.network.lower import Lowered
+from winoforge.ops.functions import function_of
+from winoforge.ops.table import op_of
+from winoforge.ops.weighted import Weighted, weighted_nodes
 from winoforge.quantize.calibration import Calibration
 from winoforge.quantize.ties import partition, scale_groups
 
 Ids = NDArray[np.int64]
 
-_COMMUTING = ("none", "relu", "leaky_relu")
 _LEAST_SHARE = 1 / 256
 # A channel that hardly fired during calibration is taken to reach this much of one input's effect.
 _LEAST_REACH = 1 / 4
@@ -34,9 +35,9 @@ def equalize(calibration: Calibration) -> Calibration:
     ids, pinned = _channel_ids(network)
     reach = _reach(calibration, ids, len(pinned))
     share = np.full(len(pinned), _LEAST_SHARE)
-    for node in _weighted(network):
+    for node, kind in weighted_nodes(network.nodes):
         read = _read_ids(node, ids)
-        np.maximum.at(share, read, _shares(node, network.arrays[node.name]["weights"], reach[read]))
+        np.maximum.at(share, read, _shares(kind, network.arrays[node.name]["weights"], reach[read]))
 
     room = np.zeros(len(pinned))
     for group in scale_groups(network.nodes):
@@ -49,9 +50,9 @@ def equalize(calibration: Calibration) -> Calibration:
     inverses = np.where(pinned | free, 1 / gains, 0)
 
     arrays = dict(network.arrays)
-    for node in _weighted(network):
+    for node, kind in weighted_nodes(network.nodes):
         weights, made = arrays[node.name]["weights"], gains[ids[node.name]]
-        outputs = made.reshape(weights.shape[2:]) if node.op == "depthwise" else made
+        outputs = kind.by_filter(made, weights)
         arrays[node.name] = {
             "weights": (weights * (inverses[_read_ids(node, ids), None] * outputs)).astype(
                 np.float32
@@ -77,17 +78,14 @@ def _channel_ids(network: Lowered) -> tuple[dict[str, Ids], NDArray[np.bool_]]:
             shape[2] % len(source) == 0
             for shape, source in zip(node.input_shapes, sources, strict=True)
         )
-        if node.activation not in _COMMUTING:
+        if not function_of(node).commutes:
             pinned.append(own)
         if not aligned:
             pinned.extend(sources)
-        if node.op not in WEIGHTED:
-            read = [
-                np.resize(s, shape[2]) for s, shape in zip(sources, node.input_shapes, strict=True)
-            ]
-            for passed in [np.concatenate(read)] if node.op == "concat" else read:
-                ties.extend(zip(own.tolist(), passed.tolist(), strict=True))
-    pinned.append(ids[network.nodes[-1].name])
+        read = [np.resize(s, shape[2]) for s, shape in zip(sources, node.input_shapes, strict=True)]
+        for passed in op_of(node).passed_gains(read):
+            ties.extend(zip(own.tolist(), passed.tolist(), strict=True))
+    pinned += [ids[name] for name in output_names(network.nodes)]
 
     sets = partition(range(count), ties)
     merged = np.empty(count, np.int64)
@@ -104,21 +102,19 @@ def _reach(calibration: Calibration, ids: dict[str, Ids], count: int) -> NDArray
         np.maximum.at(reach, ids[name], statistics.peaks)
     blank = ids[INPUT][reach[ids[INPUT]] == 0]
     reach[blank] = reach[ids[INPUT]].max() or 1  # blank in these images, but perhaps not in all
-    for node in _weighted(calibration.network):
+    for node, kind in weighted_nodes(calibration.network.nodes):
         weights = calibration.network.arrays[node.name]["weights"]
         effects = _effects(weights, reach[_read_ids(node, ids)])
-        largest = effects.ravel() if node.op == "depthwise" else effects.max(axis=0)
+        largest = kind.reduced(effects, np.maximum)
         np.maximum.at(reach, ids[node.name], largest * _LEAST_REACH)
     return reach
 
 
-def _shares(node: Node, weights: NDArray[Any], reach: NDArray[Any]) -> NDArray[Any]:
+def _shares(kind: type[Weighted], weights: NDArray[Any], reach: NDArray[Any]) -> NDArray[Any]:
     """For each input channel, its largest product as a fraction of the largest in the same sum."""
-    if node.op == "depthwise":
-        return np.ones(len(reach))
     effects = _effects(weights, reach)
-    largest = np.maximum(effects.max(axis=0), np.finfo(np.float64).tiny)
-    return np.asarray((effects / largest).max(axis=1))
+    largest = kind.by_filter(kind.reduced(effects, np.maximum), weights)
+    return np.asarray((effects / np.maximum(largest, np.finfo(np.float64).tiny)).max(axis=1))
 
 
 def _effects(weights: NDArray[Any], reach: NDArray[Any]) -> NDArray[Any]:
@@ -128,7 +124,3 @@ def _effects(weights: NDArray[Any], reach: NDArray[Any]) -> NDArray[Any]:
 
 def _read_ids(node: Node, ids: dict[str, Ids]) -> Ids:
     return np.resize(ids[node.inputs[0]], node.input_shape[2])
-
-
-def _weighted(network: Lowered) -> Sequence[Node]:
-    return [node for node in network.nodes if node.op in WEIGHTED]

@@ -7,20 +7,12 @@ from collections.abc import Mapping, Sequence
 from math import inf
 
 from winoforge.config.quantize import QuantizeSettings
-from winoforge.ir.integer import Format, IntLayer
-from winoforge.ir.node import Node
-from winoforge.network.graph import INPUT
-from winoforge.quantize.ties import KEEPS_FORMAT, format_groups
+from winoforge.ir.integer import Format, IntLayer, Range
+from winoforge.ir.node import INPUT, Node
+from winoforge.ir.walk import walk
+from winoforge.ops.table import op_of
+from winoforge.quantize.ties import format_groups
 from winoforge.quantize.widths import Widths, widths_for
-
-Range = tuple[float, float]
-
-_ACTIVATION_RANGES: dict[str, Range] = {
-    "relu": (0, inf),
-    "relu6": (0, 6),
-    "sigmoid": (0, 1),
-    "tanh": (-1, 1),
-}
 
 
 def integer_layers(
@@ -75,16 +67,9 @@ def tensor_formats(
 def tensor_bounds(nodes: Sequence[Node], input_range: Range | None) -> dict[str, Range]:
     """The values that each tensor can take whatever the weights, widened to include zero."""
     low, high = input_range or (-inf, inf)
-    bounds = {INPUT: (min(low, 0), max(high, 0))}
-    for node in nodes:
-        lows, highs = zip(*(bounds[name] for name in node.inputs), strict=True)
-        if node.op in KEEPS_FORMAT:
-            bounds[node.name] = (min(lows), max(highs))
-        elif node.op == "add" and node.activation == "none":
-            bounds[node.name] = (sum(lows), sum(highs))
-        else:
-            bounds[node.name] = _ACTIVATION_RANGES.get(node.activation, (-inf, inf))
-    return bounds
+    given: Range = (min(low, 0), max(high, 0))
+    found = walk(nodes, given, lambda node, inputs: op_of(node).bounds(node, inputs))
+    return {INPUT: given} | {node.name: bounds for node, _, bounds in found}
 
 
 def input_step(input_range: Range, bits: int) -> float:

@@ -8,19 +8,13 @@ from numpy.typing import NDArray
 
 from winoforge.data.store import Split
 from winoforge.ir.integer import Format, IntGraph, IntNetwork
-from winoforge.network.evaluate import Floats, run_float, run_node
-from winoforge.network.graph import INPUT
+from winoforge.ir.node import INPUT, batch_size
+from winoforge.network.evaluate import run_float, run_node
 from winoforge.network.lower import Lowered
+from winoforge.ops.op import Floats
 from winoforge.quantize.calibration import first_batches, float_tensors
 from winoforge.quantize.evaluation import Confusion, LayerEvaluation
-from winoforge.quantize.reference import (
-    batch_size,
-    classify,
-    quantize_input,
-    run_network,
-    to_classes,
-    trace,
-)
+from winoforge.quantize.reference import classify, quantize_input, run_network, to_classes, trace
 from winoforge.quantize.scales import needed_ranges
 
 Classes = NDArray[np.int64]

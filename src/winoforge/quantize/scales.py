@@ -1,17 +1,18 @@
 """The real value of one integer step of each tensor."""
 
 from collections.abc import Mapping, Sequence
-from math import inf, log
+from math import inf
 
 import numpy as np
 
 from winoforge.errors import WinoforgeError
-from winoforge.ir.integer import Format, IntLayer
-from winoforge.ir.node import WEIGHTED, Node
-from winoforge.network.graph import INPUT
+from winoforge.ir.integer import Format, IntLayer, Range
+from winoforge.ir.node import INPUT, Node
+from winoforge.ir.walk import output_names
+from winoforge.ops.table import op_of
 from winoforge.quantize.calibration import Calibration, Statistics
-from winoforge.quantize.formats import Range, input_step, tensor_bounds
-from winoforge.quantize.ties import KEEPS_FORMAT, MAX_POOLS, Group, scale_groups, score_groups
+from winoforge.quantize.formats import input_step, tensor_bounds
+from winoforge.quantize.ties import Group, scale_groups, score_groups
 
 _CLIPPING_BITS = 8  # up to here clipping outliers pays; beyond, spare bits buy headroom
 _CLIPPING_FRACTIONS = np.geomspace(1, 1 / 8, 25)
@@ -27,9 +28,9 @@ def choose_scales(
         name: (max(low, needed[name][0]), min(high, needed[name][1]))
         for name, (low, high) in bounds.items()
     }
-    # A maximum commutes with rounding, so only the error of the values that survive it matters.
-    judged = {name for n in layers if n.op not in (*MAX_POOLS, "concat") for name in n.inputs}
-    routed = {INPUT, *(layer.name for layer in layers if layer.op in KEEPS_FORMAT)}
+    # A selection commutes with rounding, so only the error of the values that survive it matters.
+    judged = {name for n in layers if not op_of(n).selects for name in n.inputs}
+    routed = {INPUT, *(layer.name for layer in layers if op_of(layer).ties() == "format")}
     scores = score_groups(layers)
     groups = scale_groups(layers)
 
@@ -53,17 +54,9 @@ def choose_scales(
 
 def needed_ranges(nodes: Sequence[Node], formats: Mapping[str, Format]) -> dict[str, Range]:
     """Clipping a tensor to this changes nothing, since all that reads it saturates anyway."""
-    needed: dict[str, Range] = {nodes[-1].name: (-inf, inf)}
+    needed: dict[str, Range] = dict.fromkeys(output_names(nodes), (-inf, inf))
     for node in reversed(nodes):
-        low, high = -inf, inf
-        if node.op in (*MAX_POOLS, "concat"):
-            low, high = needed[node.name]
-        elif node.op == "lookup":
-            flat = log(2) * (
-                formats[node.name].bits + 1
-            )  # sigmoid is within half a step of its end
-            ranges = {"sigmoid": (-flat, flat), "tanh": (-flat / 2, flat / 2), "relu6": (0, 6)}
-            low, high = {**ranges, "relu": (0, inf)}.get(node.activation, (low, high))
+        low, high = op_of(node).needed(node, needed[node.name], formats[node.name])
         for name in node.inputs:
             other_low, other_high = needed.get(name, (0, 0))
             needed[name] = (min(low, other_low), max(high, other_high))
@@ -107,7 +100,7 @@ def _coarsen_for_weights(
     weight_steps = [
         (layer, float(np.abs(calibration.network.arrays[layer.name]["weights"]).max()) / largest)
         for layer in layers
-        if layer.op in WEIGHTED and (largest := (1 << (layer.weight_bits - 1)) - 1)
+        if layer.weight_bits and (largest := (1 << (layer.weight_bits - 1)) - 1)
     ]
     for _ in range(len(groups) + 1):
         coarsened = []

@@ -6,15 +6,13 @@ A tensor goes by the name of the layer that makes it, or by `INPUT`.
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from winoforge.ir.node import WEIGHTED, Node, Op
-from winoforge.network.graph import INPUT
+from winoforge.ir.node import INPUT, Node
+from winoforge.ops.op import Tie
+from winoforge.ops.table import op_of
+from winoforge.ops.weighted import weighted_op
 
 Item = TypeVar("Item", bound=Hashable)
 Group = tuple[str, ...]
-
-MAX_POOLS: tuple[Op, ...] = ("max_pool", "global_max_pool")
-KEEPS_FORMAT: tuple[Op, ...] = (*MAX_POOLS, "avg_pool", "global_avg_pool", "concat")
-KEEPS_SCALE: tuple[Op, ...] = (*KEEPS_FORMAT, "add")
 
 
 def partition(items: Iterable[Item], pairs: Iterable[tuple[Item, Item]]) -> list[tuple[Item, ...]]:
@@ -37,25 +35,25 @@ def partition(items: Iterable[Item], pairs: Iterable[tuple[Item, Item]]) -> list
 
 def scale_groups(nodes: Sequence[Node]) -> list[Group]:
     """Tensors that share a scale and a width."""
-    return _groups(nodes, KEEPS_SCALE)
+    return _groups(nodes, ("scale", "format"))
 
 
 def format_groups(nodes: Sequence[Node]) -> list[Group]:
     """Tensors that share a zero point as well."""
-    return _groups(nodes, KEEPS_FORMAT)
+    return _groups(nodes, ("format",))
 
 
 def score_groups(nodes: Sequence[Node]) -> list[Group]:
     """The scale groups after the last multipliers, where a wide value costs next to nothing."""
     multiplied = {INPUT}
     for node in reversed(nodes):
-        if node.op in WEIGHTED or node.name in multiplied:
+        if weighted_op(node) or node.name in multiplied:
             multiplied.update(node.inputs)
     return [group for group in scale_groups(nodes) if multiplied.isdisjoint(group)]
 
 
-def _groups(nodes: Sequence[Node], ops: tuple[Op, ...]) -> list[Group]:
+def _groups(nodes: Sequence[Node], ties: tuple[Tie, ...]) -> list[Group]:
     return partition(
         [INPUT, *(node.name for node in nodes)],
-        [(node.name, name) for node in nodes if node.op in ops for name in node.inputs],
+        [(node.name, name) for node in nodes if op_of(node).ties() in ties for name in node.inputs],
     )

@@ -3,8 +3,9 @@
 import numpy as np
 
 from winoforge.data.store import Dataset
-from winoforge.ir.integer import IntGraph, IntNetwork
-from winoforge.quantize.reference import Codes, quantize_input, run_network
+from winoforge.ir.integer import Codes, IntGraph, IntNetwork
+from winoforge.ops.table import op_of
+from winoforge.quantize.reference import quantize_input, run_network
 from winoforge.runner.job import Job
 
 # Simulation takes time in proportion to MACs, so large networks get few real images.
@@ -15,7 +16,7 @@ _FEWEST_REAL, _MOST_REAL = 3, 48
 def vectors(job: Job) -> None:
     network = IntNetwork.load(job.inputs["network"])
     graph = network.graph
-    affordable = _REAL_MACS // max(sum(layer.macs for layer in graph.layers), 1)
+    affordable = _REAL_MACS // max(sum(op_of(layer).node_macs(layer) for layer in graph.layers), 1)
     count = min(max(affordable, _FEWEST_REAL), _MOST_REAL)
     real = Dataset.open(job.inputs["data"]).split("test").read(slice(count))
     inputs = np.concatenate([quantize_input(graph, real), extreme_inputs(graph)])

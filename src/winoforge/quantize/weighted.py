@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.ir.bundle import Arrays
-from winoforge.ir.integer import IntLayer
+from winoforge.ir.integer import Codes, IntLayer
+from winoforge.ir.node import batch_size
 from winoforge.ir.windows import patches
-from winoforge.quantize.reference import Codes, batch_size
+from winoforge.ops.table import op_of
+from winoforge.ops.weighted import bias_bits, sum_bits
 from winoforge.quantize.rounding import Reals, round_weights
 
 _SAMPLED_WINDOWS = 8192
@@ -57,7 +59,7 @@ def fit_weighted(
     drift = _mean_sums(layer, rounded, mean_codes, layer.input_format.zero_point)
     # Only at a shift of 0 can a bias be too large, and then the output saturates on every input,
     # as it still does with the largest bias that fits.
-    top = 1 << (layer.bias_bits - 1)
+    top = 1 << (bias_bits(layer) - 1)
     bias = np.clip(np.floor(centre * 2.0**shift - drift), -top, top - 1)
     return {
         "weights": rounded.swapaxes(0, 1).reshape(arrays["weights"].shape).astype(np.int16),
@@ -68,7 +70,7 @@ def fit_weighted(
 
 def _shift_limit(layer: IntLayer, centre: Reals) -> Reals:
     """The largest shift at which the bias fits, however the weights are rounded."""
-    room = (1 << (layer.bias_bits - 1)) - (1 << (layer.sum_bits - 2)) - 1
+    room = (1 << (bias_bits(layer) - 1)) - (1 << (sum_bits(layer) - 2)) - 1
     return np.maximum(_largest_shift(np.maximum(np.abs(centre), 1), room), 0)
 
 
@@ -78,14 +80,18 @@ def _largest_shift(sizes: Reals, room: int) -> Reals:
 
 
 def _grouped(layer: IntLayer, weights: Reals) -> Reals:
-    groups = layer.input_shape[2] if layer.op == "depthwise" else 1
-    return weights.reshape(layer.terms, groups, -1).swapaxes(0, 1)
+    terms = _terms(layer)
+    return weights.reshape(terms, prod(weights.shape[:3]) // terms, -1).swapaxes(0, 1)
+
+
+def _terms(layer: IntLayer) -> int:
+    return op_of(layer).terms(layer)
 
 
 def _mean_sums(layer: IntLayer, weights: Reals, mean_map: NDArray[Any], pad_value: int) -> Reals:
     """Each output's sum of products, averaged over the output map."""
     windows = patches(mean_map.reshape(1, *layer.input_shape), layer, pad_value)
-    mean_window = windows.mean(axis=(0, 1, 2), dtype=np.float64).reshape(layer.terms, -1)
+    mean_window = windows.mean(axis=(0, 1, 2), dtype=np.float64).reshape(_terms(layer), -1)
     return np.asarray(np.einsum("tg,gto->go", mean_window, weights))
 
 
@@ -102,4 +108,6 @@ def _sample_windows(layer: IntLayer, codes: Codes) -> Codes:
         count = prod(windows.shape[:3])
         chosen = random.choice(count, max(round(count * share), 1), replace=False)
         samples.append(windows[np.unravel_index(chosen, windows.shape[:3])])
-    return np.concatenate(samples).reshape(-1, layer.terms, values // layer.terms).swapaxes(1, 2)
+    return (
+        np.concatenate(samples).reshape(-1, _terms(layer), values // _terms(layer)).swapaxes(1, 2)
+    )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from winoforge.config.quantize import MAX_BITS, QuantizeSettings
 from winoforge.errors import WinoforgeError
-from winoforge.ir.node import WEIGHTED, Node
-from winoforge.network.graph import INPUT
+from winoforge.ir.node import INPUT, Node
+from winoforge.ops.weighted import weighted_op
 from winoforge.quantize.ties import Group, scale_groups, score_groups
 
 ASSUMED_BITS = 8  # stands in for `auto` until there are weights to judge
@@ -27,7 +27,7 @@ def widths_for(
     weights = {
         node.name: _weight_override(node.name, settings) or settings.weight_bits or default
         for node in nodes
-        if node.op in WEIGHTED
+        if weighted_op(node)
     }
     # Narrow scores would make the top classes tie.
     scores = [] if settings.format else score_groups(nodes)
@@ -61,15 +61,15 @@ def _group_override(group: Group, settings: QuantizeSettings) -> int | None:
 
 
 def _check_overrides(nodes: Sequence[Node], settings: QuantizeSettings) -> None:
-    ops = {node.name: node.op for node in nodes}
+    by_name = {node.name: node for node in nodes}
     for name, override in settings.layers.items():
-        if name not in ops:
+        if name not in by_name:
             raise WinoforgeError(
                 f"quantize.layers.{name}: there is no such layer once batch norms and activations "
-                f"have been folded. Use one of: {', '.join(ops)}."
+                f"have been folded. Use one of: {', '.join(by_name)}."
             )
-        if override.weight_bits and ops[name] not in WEIGHTED:
+        if override.weight_bits and not weighted_op(by_name[name]):
             raise WinoforgeError(
-                f"quantize.layers.{name}.weight_bits: a {ops[name]} layer has no weights. "
+                f"quantize.layers.{name}.weight_bits: a {by_name[name].op} layer has no weights. "
                 "Remove the key, or set activation_bits."
             )

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from winoforge.config.training import Preset, SearchSettings
-from winoforge.network.graph import Conv, Network
+from winoforge.network.graph import Network
+from winoforge.ops.conv import Conv
 from winoforge.search.score import PRESETS, band, convolutions, suitability_scores
 
 _STEPS = 20  # weights are tried in steps of 0.05

@@ -10,9 +10,9 @@ from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape
 from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.network.lower import lower_structure
-from winoforge.network.parameters import parameter_counts
+from winoforge.pipeline.suitability import interval_scores
 from winoforge.search.ladder import Rule, ladder
-from winoforge.search.score import Band, band, interval_scores, suitability_scores
+from winoforge.search.score import Band, band, suitability_scores
 
 _WHOLE_LADDER = 200  # the most iterations that a search may have
 
@@ -60,13 +60,13 @@ def characterise(
     model: Network | TrainedNetwork, bits: int = 8, preset: Preset = "balanced"
 ) -> Characterisation:
     network, weights = (model, {}) if isinstance(model, Network) else (model.network, model.weights)
-    shapes, macs, parameters = network.shapes(), network.macs(), parameter_counts(network)
+    shapes, macs, parameters = network.shapes(), network.macs(), network.parameters()
     scores = suitability_scores(network, preset)
     intervals = interval_scores(lower_structure(network))
     layers = [
         LayerFacts(
             name=name,
-            op=layer.op,
+            op=layer.key(),
             output_shape=shapes[name],
             macs=macs[name],
             parameters=parameters[name],
@@ -88,7 +88,7 @@ def characterise(
             filters=rung.filters,
             macs=rung.macs,
             conv_macs=rung.conv_macs,
-            parameters=sum(parameter_counts(rung.network).values()),
+            parameters=sum(rung.network.parameters().values()),
         )
         for rung in ladder(network, SearchSettings(iterations=_WHOLE_LADDER, weights=preset))
     ]

@@ -11,7 +11,9 @@ from winoforge.config.training import SearchSettings
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.ir.geometry import Shape
-from winoforge.network.graph import Dense, Network, TrainedNetwork
+from winoforge.network.graph import Network, TrainedNetwork
+from winoforge.ops.dense import Dense
+from winoforge.ops.table import OPS
 from winoforge.pipeline.identifiers import layer_ids
 from winoforge.search.candidate import Candidate
 from winoforge.search.ladder import Rung, head_rungs, ladder
@@ -27,6 +29,11 @@ class Outline(Frozen):
     candidates: tuple[Candidate, ...]  # entry 0 is the network as given
     trained_file: str | None = None  # the model as the project names it, if it holds weights
     weight_files: tuple[str, ...] = ()  # further files in which that one keeps them
+    node_ops: tuple[str, ...] = ()  # those that are left in any candidate, once it is lowered
+
+    def op_modules(self) -> list[str]:
+        """For a step that works on the whole network. Every candidate has the same layers."""
+        return OPS.modules(self.candidates[0].network.op_names())
 
 
 def make_outline(
@@ -44,13 +51,13 @@ def make_outline(
     if fine_tuned:
         network = _with_classes(network, len(classes), project.model)
     _check_class_weights(project, classes)
+    found = candidates(network, project.search, lambda rung: _planned(rung, project, boards))
     return Outline(
         input_shape=network.input_shape,
         classes=classes,
         layer_ids=tuple(layer_ids(node.name for node in lower_structure(network)).values()),
-        candidates=tuple(
-            candidates(network, project.search, lambda rung: _planned(rung, project, boards))
-        ),
+        candidates=tuple(found),
+        node_ops=tuple(sorted({n.op for each in found for n in lower_structure(each.network)})),
         trained_file=project.model if isinstance(model, TrainedNetwork) else None,
         weight_files=tuple(
             (Path(project.model).parent / file.relative_to(path.parent)).as_posix()
@@ -90,7 +97,7 @@ def _with_classes(network: Network, classes: int, name: str) -> Network:
             resized = layer.model_copy(update={"units": classes})
             layers = (*network.layers[:index], resized, *network.layers[index + 1 :])
             return network.model_copy(update={"layers": layers})
-        if layer.op not in ("softmax", "activation", "dropout"):
+        if layer.reshapes or not layer.in_place:
             break
     raise WinoforgeError(
         f"{name}: gives {outputs} scores, but the dataset has {classes} classes. "

@@ -4,9 +4,16 @@ from collections.abc import Iterator, Mapping
 from math import prod, sqrt
 
 from winoforge.config.training import SearchSettings
-from winoforge.network.graph import INPUT, Conv, Dense, Depthwise, Dropout, Layer, Network, Pool
+from winoforge.ir.node import INPUT
+from winoforge.network.graph import Network
+from winoforge.ops.conv import Conv
+from winoforge.ops.dense import Dense
+from winoforge.ops.depthwise import Depthwise
+from winoforge.ops.dropout import Dropout
+from winoforge.ops.op import Op
+from winoforge.ops.pool import Pool
 from winoforge.search.score import convolutions
-from winoforge.search.widths import is_flatten, replaced, resized, width_groups
+from winoforge.search.widths import replaced, resized, width_groups
 
 WINOGRAD_KERNEL = 3
 MIN_UNITS = 8
@@ -57,8 +64,7 @@ def load_rule(network: Network, settings: SearchSettings) -> Network | None:
 def head_rule(network: Network) -> Network | None:
     """Shrinks the dense layer with the most weights, or failing that the next."""
     macs = network.macs()
-    dense = [layer for layer in network.layers if isinstance(layer, Dense)]
-    for layer in sorted(dense, key=lambda layer: -macs[layer.name]):
+    for layer in sorted(_dense_layers(network), key=lambda layer: -macs[layer.name]):
         for smaller in _smaller_heads(network, layer):
             if smaller:
                 return smaller
@@ -67,14 +73,14 @@ def head_rule(network: Network) -> Network | None:
 
 def head_weights(network: Network) -> int:
     shapes = network.shapes()
-    return sum(
-        shapes[layer.inputs[0]][2] * layer.units
-        for layer in network.layers
-        if isinstance(layer, Dense)
-    )
+    return sum(shapes[layer.inputs[0]][2] * layer.units for layer in _dense_layers(network))
 
 
-def _smaller_kernel(layer: Conv | Depthwise, keep_stride: bool) -> Layer:
+def _dense_layers(network: Network) -> list[Dense]:
+    return [layer for layer in network.layers if isinstance(layer, Dense)]
+
+
+def _smaller_kernel(layer: Conv | Depthwise, keep_stride: bool) -> Op:
     side = 5 if max(layer.kernel) > 5 else WINOGRAD_KERNEL
     kernel = (min(layer.kernel[0], side), min(layer.kernel[1], side))
     padding = layer.padding
@@ -118,13 +124,13 @@ def _smaller_heads(network: Network, layer: Dense) -> Iterator[Network | None]:
     yield fewer_inputs
 
 
-def _feeder(network: Network, layer: Layer) -> Layer | None:
+def _feeder(network: Network, layer: Op) -> Op | None:
     """The nearest layer before this one that is more than a flatten or an elementwise step."""
     by_name = {other.name: other for other in network.layers}
     name = layer.inputs[0]
     while name != INPUT:
         before = by_name[name]
-        if not (is_flatten(before) or before.op in ("activation", "batch_norm", "dropout")):
+        if not before.incidental():
             return before
         name = before.inputs[0]
     return None

@@ -1,11 +1,10 @@
 """The Suitability Score S, which rates each convolution, and S', which picks its II."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from winoforge.config.training import Preset, Weights
-from winoforge.ir.node import Node
-from winoforge.network.graph import Conv, Network
+from winoforge.network.graph import Network
+from winoforge.ops.conv import Conv
 
 Band = Literal["low", "medium", "high"]
 
@@ -48,17 +47,6 @@ def band(score: float) -> Band:
     if score <= LOW_UP_TO:
         return "low"
     return "high" if score >= HIGH_FROM else "medium"
-
-
-def interval_scores(layers: Iterable[Node]) -> dict[str, float]:
-    """S', from 0 to 1, by each convolution's name."""
-    nodes = [node for node in layers if node.op == "conv"]
-    most_macs = max((node.macs for node in nodes), default=1)
-    most_filters = max((node.output_shape[2] for node in nodes), default=1)
-    return {
-        node.name: _exact((node.macs / most_macs + node.output_shape[2] / most_filters) / 2)
-        for node in nodes
-    }
 
 
 def _exact(score: float) -> float:

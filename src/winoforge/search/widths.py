@@ -3,21 +3,9 @@
 from collections.abc import Mapping
 
 from winoforge.errors import WinoforgeError
-from winoforge.network.graph import (
-    INPUT,
-    Conv,
-    Dense,
-    Depthwise,
-    Layer,
-    Merge,
-    Network,
-    Rescale,
-    Reshape,
-)
-
-
-def is_flatten(layer: Layer) -> bool:
-    return isinstance(layer, Reshape) and (layer.shape is None or layer.shape[:2] == (1, 1))
+from winoforge.ir.node import INPUT
+from winoforge.network.graph import Network
+from winoforge.ops.op import Op
 
 
 def width_groups(network: Network) -> dict[str, frozenset[str]]:
@@ -31,16 +19,17 @@ def width_groups(network: Network) -> dict[str, frozenset[str]]:
     groups = {INPUT: frozenset({INPUT})}
     fixed = {INPUT}
     for layer in network.layers:
-        if isinstance(layer, Conv | Dense):
+        if layer.width() == "own":
             sources[layer.name] = {layer.name}
             groups[layer.name] = frozenset({layer.name})
             continue
         upstream = sources[layer.name] = set().union(*(sources[name] for name in layer.inputs))
-        if derived.intersection(layer.inputs) or _changes_channels(layer):
+        if derived.intersection(layer.inputs) or layer.width() == "derived":
             derived.add(layer.name)
-        if _counts_channels(layer) or (layer.op == "add" and layer.name in derived):
+        equalises = layer.joins and layer.width() == "kept"
+        if layer.width() == "pinned" or (equalises and layer.name in derived):
             fixed |= upstream
-        elif layer.op == "add":
+        elif equalises:
             joined = frozenset[str]().union(*(groups[name] for name in upstream))
             groups.update(dict.fromkeys(joined, joined))
     fixed |= sources[network.layers[-1].name]
@@ -54,42 +43,22 @@ def resized(network: Network, widths: Mapping[str, int]) -> Network | None:
     return replaced(
         network,
         *(
-            layer.model_copy(
-                update={"filters" if isinstance(layer, Conv) else "units": changes[layer.name]}
-            )
+            layer.model_copy(update={layer.width_option: changes[layer.name]})
             for layer in network.layers
             if layer.name in changes
         ),
     )
 
 
-def replaced(network: Network, *changed: Layer) -> Network | None:
+def replaced(network: Network, *changed: Op) -> Network | None:
     """Swaps layers for their namesakes. None if nothing changes or the shapes no longer agree."""
     by_name = {layer.name: layer for layer in changed}
     if all(by_name.get(layer.name, layer) == layer for layer in network.layers):
         return None
-    layers = tuple(
-        layer.model_copy(update={"shape": None}) if is_flatten(layer) else layer
-        for layer in (by_name.get(old.name, old) for old in network.layers)
-    )
+    layers = tuple(by_name.get(old.name, old).resizable() for old in network.layers)
     result = network.model_copy(update={"layers": layers})
     output = layers[-1].name
     try:
         return result if result.shapes()[output] == network.shapes()[output] else None
     except WinoforgeError:
         return None
-
-
-def _changes_channels(layer: Layer) -> bool:
-    match layer:
-        case Depthwise():
-            return layer.multiplier > 1
-        case Merge():
-            return layer.op == "concat"
-    return isinstance(layer, Reshape)
-
-
-def _counts_channels(layer: Layer) -> bool:
-    if isinstance(layer, Rescale):
-        return max(len(layer.scale), len(layer.offset)) > 1
-    return isinstance(layer, Reshape) and not is_flatten(layer)

@@ -13,7 +13,7 @@ from winoforge.config.training import Augmentation, TrainSettings
 from winoforge.data.store import Dataset, Split
 from winoforge.errors import WinoforgeError
 from winoforge.ir.bundle import Arrays
-from winoforge.network.graph import Activation, Network, TrainedNetwork
+from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.train.history import Epoch, History
 from winoforge.train.keras_model import to_keras, weights_of
 from winoforge.train.standardize import standardize
@@ -182,7 +182,6 @@ def _judge(scores: Any, labels: Any) -> tuple[Any, Any]:
 
 def _before_final_sigmoid(network: Network) -> Network:
     """The loss takes log-odds. A sigmoid keeps the scores' order, so the answers are the same."""
-    last = network.layers[-1]
-    if isinstance(last, Activation) and last.function == "sigmoid":
+    if network.layers[-1].gives_probabilities():
         return network.model_copy(update={"layers": network.layers[:-1]})
     return network

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from winoforge.config.board import Board, clock_mhz
 from winoforge.config.hardware import HardwareSettings
-from winoforge.flows.amd.hls_layout import ip_folder, sources_folder
+from winoforge.engines.hls_files import sources_folder
+from winoforge.flows.amd.hls_layout import ip_folder
 from winoforge.flows.amd.vivado_layout import (
     copied_files,
     design_files,

@@ -12,9 +12,5 @@ from pathlib import Path
 SCRIPT = "run_hls.tcl"
 
 
-def sources_folder(layer_id: str) -> Path:
-    return Path("build/layers", layer_id, "hls")
-
-
 def ip_folder(layer_id: str, part: str) -> Path:
     return Path("build/layers", layer_id, "ip", part)

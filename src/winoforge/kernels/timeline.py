@@ -9,7 +9,7 @@ Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Flow:
+class Timeline:
     """By cycle `times[i]`, `shares[i]` of the first image has passed; it is linear between."""
 
     shares: Floats  # rising, to 1
@@ -19,7 +19,7 @@ class Flow:
     @classmethod
     def of_bursts(
         cls, starts: ArrayLike, lengths: ArrayLike, counts: ArrayLike, period: int
-    ) -> "Flow":
+    ) -> "Timeline":
         """Burst i spreads `counts[i]` values evenly over `lengths[i]` cycles from `starts[i]`."""
         begin, length, count = np.broadcast_arrays(starts, lengths, counts)
         ends = np.cumsum(count)
@@ -34,15 +34,15 @@ class Flow:
         whole = np.floor((times - self.times[0]) / self.period)
         return np.asarray(whole + np.interp(times - whole * self.period, self.times, self.shares))
 
-    def delayed(self, cycles: float) -> "Flow":
+    def delayed(self, cycles: float) -> "Timeline":
         return replace(self, times=self.times + cycles)
 
-    def gathered(self, share: float) -> "Flow":
+    def gathered(self, share: float) -> "Timeline":
         """Each value waits for up to `share` of the image behind it."""
         shares = np.unique(np.clip([*self.shares, *(self.shares - share)], self.shares[0], 1))
         return replace(self, shares=shares, times=self.time_of(shares + share))
 
-    def limited(self, cycles: int) -> "Flow":
+    def limited(self, cycles: int) -> "Timeline":
         """Behind a queue whose server needs `cycles` for an image, once that has settled."""
         work = np.concatenate([self.shares, self.shares + 1]) * cycles
         arrivals = np.concatenate([self.times - self.period, self.times])
@@ -50,12 +50,14 @@ class Flow:
         return replace(self, times=served[len(self.times) :])
 
 
-def latest(flows: list[Flow]) -> Flow:
-    shares = np.unique(np.concatenate([flow.shares for flow in flows]))
-    return Flow(shares, np.max([flow.time_of(shares) for flow in flows], axis=0), flows[0].period)
+def latest(timelines: list[Timeline]) -> Timeline:
+    shares = np.unique(np.concatenate([each.shares for each in timelines]))
+    return Timeline(
+        shares, np.max([each.time_of(shares) for each in timelines], axis=0), timelines[0].period
+    )
 
 
-def backlog(given: Flow, taken: Flow) -> float:
+def backlog(given: Timeline, taken: Timeline) -> float:
     """The most, in images, that is ever given but not yet taken."""
     # Looking just before each corner too catches the moment before a burst's first value leaves.
     corners = np.concatenate([given.times, taken.times])

@@ -1,42 +1,20 @@
 """One layer's hardware: all that either engine needs to build it, and nothing about its neighbours.
 
-A layer is a chain of stages, each of which does one step a cycle. Streams carry values in
-height-width-channel order, `lanes` to a beat, the first in the lowest field.
-
-The *window* stage keeps `buffer_rows` input rows. For each output position it reads, innermost
-last: filter group, channel group, tap rows, tap columns. Each unroll factor divides its loop.
-
-- direct: window, multiply-accumulate, requantise.
-- depthwise: the same, with no sum across channels and every multiple of a channel at once.
-- pool: window, then a maximum or a rounded mean.
-- winograd2, winograd4: window (whole input tiles), input transform, regroup, multiply-accumulate,
-  regroup, output transform, requantise, an optional 2x2 maximum, and a regroup into raster order.
-  The multipliers loop over tile, filter group, element group, channel group.
-- global_pool, lookup, add, concat: one stage, `channels` values a step.
-- fused: a 2x2 max pool that its producer has already done. The stream passes through.
+This is the stored form. Its `kernel` says what the fields mean.
 """
 
 from dataclasses import dataclass
-from math import prod
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING
 
 from winoforge.frozen import Frozen
 from winoforge.ir.bundle import Arrays, load_bundle, save_bundle
 from winoforge.ir.integer import IntLayer
+from winoforge.kernels.table import KERNELS
+from winoforge.ops.table import OPS
 
-Algorithm = Literal[
-    "direct",
-    "winograd2",
-    "winograd4",
-    "depthwise",
-    "pool",
-    "global_pool",
-    "lookup",
-    "add",
-    "concat",
-    "fused",
-]
+if TYPE_CHECKING:
+    from winoforge.kernels.kernel import Kernel
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,13 +40,25 @@ class Unroll:
 class Design(Frozen):
     id: str  # an identifier made from the layer's name; its module or function is wf_layer_<id>
     layer: IntLayer
-    algorithm: Algorithm
+    algorithm: str  # its kernel's name in the table
     unroll: Unroll
     fused_pool: bool = False  # the output stream holds the 2x2 maxima, an odd edge left out
     buffer_rows: int = 0
     # The ports' widths. Where the stages' own differ, the layer converts.
     input_lanes: tuple[int, ...]
     output_lanes: int
+
+    @property
+    def kernel(self) -> "Kernel":
+        return KERNELS[self.algorithm](self.layer, self.unroll, self.fused_pool)
+
+    @property
+    def title(self) -> str:
+        return f"{self.layer.op}, {self.algorithm}"
+
+    def modules(self) -> list[str]:
+        """What a step that works on this layer takes from the tables."""
+        return [*OPS.modules([self.layer.op]), *KERNELS.modules([self.algorithm])]
 
     @property
     def input_bits(self) -> tuple[int, ...]:
@@ -82,9 +72,7 @@ class Design(Frozen):
     @property
     def input_values(self) -> tuple[int, ...]:
         """Values an image on each input port."""
-        if self.algorithm == "fused":
-            return (prod(self.layer.output_shape),)
-        return tuple(prod(shape) for shape in self.layer.input_shapes)
+        return self.kernel.input_values
 
     @property
     def output_values(self) -> int:
@@ -94,6 +82,16 @@ class Design(Frozen):
             if self.fused_pool
             else height * width * channels
         )
+
+    @property
+    def cycles(self) -> int:
+        """Per image, in the busiest stage or port."""
+        ports = zip(
+            (*self.input_values, self.output_values),
+            (*self.input_lanes, self.output_lanes),
+            strict=True,
+        )
+        return max(self.kernel.cycles, *(values // lanes for values, lanes in ports))
 
 
 def save_layer(path: Path, design: Design, arrays: Arrays) -> None:

@@ -1,0 +1,64 @@
+"""The maximum or the mean of each channel, kept up as the map streams past."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import final
+
+import numpy as np
+
+from winoforge.families.resources import Memory
+from winoforge.ir.integer import IntLayer
+from winoforge.kernels.design import Design
+from winoforge.kernels.kernel import Schedule
+from winoforge.kernels.logic import Logic
+from winoforge.kernels.pooling import count_pooling, divider_latency, takes_maximum
+from winoforge.kernels.sources import Constants, Hls, Parameters, Rtl
+from winoforge.kernels.streaming import Streaming
+from winoforge.kernels.timeline import Timeline
+
+
+@final
+class GlobalPool(Streaming):
+    name = "global_pool"
+
+    @classmethod
+    def most_lanes(cls, layer: IntLayer) -> int:
+        return layer.input_shape[2]
+
+    @property
+    def area(self) -> int:
+        return prod(self.layer.input_shape[:2])
+
+    @property
+    def steps(self) -> dict[str, int]:
+        return {"compute": prod(self.layer.input_shape) // self.unroll.channels}
+
+    @property
+    def latency(self) -> int:
+        return super().latency + divider_latency(self.layer)
+
+    def schedule(self, design: Design, given: Sequence[Timeline]) -> Schedule:
+        """The results leave during the last pixel."""
+        streamed = super().schedule(design, given)
+        made, first = streamed.made, 1 / design.output_values
+        shares = np.unique(np.clip([first, *(1 - (1 - made.shares) * self.area)], first, 1))
+        times = made.time_of(1 - (1 - shares) / self.area)
+        return Schedule(streamed.taken, Timeline(shares, times, made.period))
+
+    def count_logic(self, logic: Logic) -> None:
+        count_pooling(logic, self.layer, self.output_lanes, 1, self.area)
+
+    def buffers(self, buffer_rows: int) -> Iterator[Memory]:
+        layer, lanes = self.layer, self.unroll.channels
+        if layer.input_shape[2] > lanes:
+            bits = layer.input_format.bits + (0 if takes_maximum(layer) else self.area.bit_length())
+            yield Memory("buffers", lanes * bits, layer.input_shape[2] // lanes)
+
+    def rtl(self, design: Design) -> Rtl:
+        sizes: Parameters = {"AREA": self.area, "DEPTH": self.layer.input_shape[2]}
+        sizes["MAXIMUM"] = takes_maximum(self.layer)
+        return Rtl((self.one_stage("wf_global_pool", sizes),))
+
+    def hls(self, design: Design) -> Hls:
+        own: dict[str, Constants] = {"The operation.": {"Maximum": takes_maximum(self.layer)}}
+        return Hls("wf_global_pool.h", "global_pool<Config>", self.layer_constants(design) | own)

@@ -1,0 +1,34 @@
+"""Winograd's minimal filtering in integers, so that it equals direct convolution bit for bit."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """F(side x side, 3x3). The engines' sources hold the input and output transforms."""
+
+    side: int  # of an output tile
+    weight_transform: tuple[tuple[int, int, int], ...]  # G, each row scaled to integers
+    input_growth: int  # bits that B' d B adds
+    weight_growth: int  # bits that G g G' adds
+    divisor_shift: int  # the power of two in the final divisor
+    line_adders: int  # for one line of either transform
+    divider_adders: float  # for what is left of the divisor, each as wide as a sum
+
+    @property
+    def size(self) -> int:
+        """The side of an input tile."""
+        return self.side + 2
+
+    @property
+    def elements(self) -> int:
+        return self.size**2
+
+
+# G is doubled, so the result is 4 times too large.
+F2 = Tiles(2, ((2, 0, 0), (1, 1, 1), (1, -1, 1), (0, 0, 2)), 2, 4, 2, 4, 0)
+# G's rows are scaled by 4, 6, 6, 24, 24 and 1, and the columns of A' by 24 over those. Weights then
+# grow 49 times, not 576, and the result is 576 = 64 * 9 times too large.
+F4 = Tiles(
+    4, ((1, 0, 0), (-1, -1, -1), (-1, 1, -1), (1, 2, 4), (1, -2, 4), (0, 0, 1)), 7, 6, 6, 12, 2.5
+)
