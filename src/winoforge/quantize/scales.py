@@ -30,6 +30,7 @@ def choose_scales(
     }
     # A selection commutes with rounding, so only the error of the values that survive it matters.
     judged = {name for n in layers if not op_of(n).selects for name in n.inputs}
+    judged.update(output_names(layers))
     routed = {INPUT, *(layer.name for layer in layers if op_of(layer).ties() == "format")}
     scores = score_groups(layers)
     groups = scale_groups(layers)
