@@ -88,7 +88,7 @@ class Dense(L.Dense):
 REFUSED = {
     "Lambda layer holds code": lambda: L.Lambda(lambda x: x * 2, name="culprit"),
     "Dense is a custom layer": lambda: Dense(2, name="culprit"),
-    "UpSampling2D layers are not": lambda: L.UpSampling2D(name="culprit"),
+    "UnitNormalization layers are not": lambda: L.UnitNormalization(name="culprit"),
     "activation 'gelu' is not": lambda: L.Dense(2, activation="gelu", name="culprit"),
     "channels_first": lambda: L.Conv2D(2, 1, data_format="channels_first", name="culprit"),
     "data_format": lambda: L.Flatten("channels_first", name="culprit"),

@@ -240,6 +240,12 @@ def _zero_padding(call: _Call) -> Tensor:
     return call.add("zero_pad", padding=(*pads, 0, 0)[:4])
 
 
+def _upsampling(call: _Call) -> Tensor:
+    if (interpolation := call.options.pop("interpolation", "nearest")) != "nearest":
+        raise Unsupported(f"interpolation={interpolation!r} is not supported. Use nearest.")
+    return call.add("upsample", factor=[*np.ravel(call.options.pop("size")).tolist(), 1][:2])
+
+
 def _reshape(call: _Call) -> Tensor:
     sizes = call.options.pop("target_shape", [-1])
     if len(sizes) > 3:
@@ -285,6 +291,7 @@ _CONVERTERS: dict[str, Callable[[_Call], Tensor]] = {
     **dict.fromkeys(_in_1d_and_2d("MaxPooling", "AveragePooling"), _pool),
     **dict.fromkeys(_in_1d_and_2d("GlobalMaxPooling", "GlobalAveragePooling"), _global_pool),
     **dict.fromkeys(_in_1d_and_2d("ZeroPadding"), _zero_padding),
+    **dict.fromkeys(_in_1d_and_2d("UpSampling"), _upsampling),
     **dict.fromkeys(["Add", "Subtract", "Multiply", "Divide", "TrueDivide"], _arithmetic),
     **dict.fromkeys(
         ["Dropout", *_in_1d_and_2d("SpatialDropout")],

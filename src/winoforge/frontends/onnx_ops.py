@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from winoforge.frontends import onnx_windows
+from winoforge.frontends import onnx_resize, onnx_windows
 from winoforge.frontends.builder import Unsupported, finite
 from winoforge.frontends.onnx_call import Call, Tensor, channels_last
 from winoforge.ir.geometry import as_shape
@@ -210,6 +210,7 @@ CONVERTERS: dict[str, Callable[[Call], Any]] = {
     **dict.fromkeys(["MaxPool", "AveragePool"], onnx_windows.pool),
     **dict.fromkeys(["GlobalMaxPool", "GlobalAveragePool"], onnx_windows.global_pool),
     **dict.fromkeys(["ReduceMax", "ReduceMean"], onnx_windows.reduce),
+    **dict.fromkeys(["Resize", "Upsample"], onnx_resize.resize),
     "BatchNormalization": _batch_norm,
     "Cast": _cast,
     "Clip": _clip,

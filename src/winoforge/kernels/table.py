@@ -27,6 +27,7 @@ _LISTED = {
     "lookup": _Line("lookup:Lookup", ("lookup",)),
     "add": _Line("add:Add", ("add",)),
     "concat": _Line("concat:Concat", ("concat",)),
+    "upsample": _Line("upsample:Upsample", ("upsample",)),
     "fused": _Line("fused:Fused", ()),  # never chosen: the layer before it hands it over
 }
 

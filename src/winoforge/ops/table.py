@@ -18,6 +18,7 @@ OPS: Table[type[Op]] = Table(
         "global_avg_pool": "global_avg_pool:GlobalAvgPool",
         "add": "add:Add",
         "concat": "concat:Concat",
+        "upsample": "upsample:Upsample",
         "zero_pad": "zero_pad:ZeroPad",
         "reshape": "reshape:Reshape",
         "rescale": "rescale:Rescale",
