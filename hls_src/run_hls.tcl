@@ -5,6 +5,7 @@
 #
 # vitis-run passes no arguments to a script, so the target comes from the environment:
 # WF_PART and WF_CLOCK_MHZ, by default the KCU116's. The IP is left in ip/<part>/.
+# WF_STEPS may name just one of `export` and `cosim`, so that the second can be given a time limit.
 
 proc wf_setting {name default} {
     if {[info exists ::env($name)]} {
@@ -29,11 +30,35 @@ proc wf_build_layer {folder} {
     if {![string is double -strict $clock_mhz] || $clock_mhz <= 0} {
         error "WF_CLOCK_MHZ is '$clock_mhz', but must be a positive number."
     }
-    file delete -force ip/$part
+    set steps [wf_setting WF_STEPS "export cosim"]
+    if {$steps ni {export cosim "export cosim"}} {
+        error "WF_STEPS is '$steps', but must be export or cosim."
+    }
 
+    # The IP comes first, since a co-simulation may never end.
+    if {"export" in $steps} {
+        wf_export $top $cflags $cosim $part $clock_mhz
+    } else {
+        open_project project
+        open_solution solution
+    }
+    if {$cosim && "cosim" in $steps} {
+        cosim_design -rtl verilog
+    }
+}
+
+# For a setting that some releases may not know, and that most layers can do without.
+proc wf_try {command} {
+    if {[catch {uplevel 1 $command} message]} {
+        puts "winoforge: going on without `$command` ($message)."
+    }
+}
+
+proc wf_export {top cflags cosim part clock_mhz} {
+    file delete -force ip/$part
     open_project -reset project
     set_top $top
-    add_files $top.cpp -cflags -std=c++14
+    add_files $top.cpp -cflags $cflags
     if {$cosim} {
         add_files -tb testbench.cpp -cflags -std=c++14
         foreach vectors [lsort [glob *.bin]] {
@@ -47,12 +72,10 @@ proc wf_build_layer {folder} {
     config_rtl -module_auto_prefix
     # The kernels bind the planned multipliers to DSPs. Products with a constant must not take more.
     config_op mul -impl fabric
-    # A step is unrolled as far as the plan says, however large that is.
-    config_compile -disable_unroll_code_size_check
+    # A step is unrolled as far as the plan says, however large that is. The option is a hidden one.
+    wf_try {set_param hls.enable_hidden_option_error false}
+    wf_try {config_compile -disable_unroll_code_size_check}
     csynth_design
-    if {$cosim} {
-        cosim_design -rtl verilog
-    }
     export_design -format ip_catalog -rtl verilog
 
     if {![file exists project/solution/impl/ip/component.xml]} {

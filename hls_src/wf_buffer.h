@@ -15,6 +15,8 @@ namespace wf {
 
 // Trips from a write until the reader may see it, which leaves the RAM time to take it.
 constexpr int kSettle = 3;
+// Words. The plan counts deeper banks as block RAM.
+constexpr int kDeepestInLogic = 64;
 
 // Lanes are [column][row][channel] when written, and [pixel][row][column][channel] when read.
 template <int Rows, int Columns, int Channels, int Pixels = 1, int PixelStride = 0>
@@ -49,6 +51,7 @@ constexpr int divisor_from(int least, int number) {
 }
 
 // The banks. A step reads each at most once, and a beat fills whole ones at one address.
+// kernels/banks.py gives the plan the same shapes.
 template <class L>
 struct Banks {
   using Written = typename L::Written;
@@ -192,16 +195,26 @@ bool has_arrived(const Place<L>& at, Mark written) {
   return row < written.row || (row < written.row + L::Written::kRows && column < written.column);
 }
 
+// The test comes a RAM's latency before the write, which may cost the loop its II. Without the test
+// a full output stops the writing side too. That is safe only in a pipeline that has no branches.
+template <class Fifo>
+bool may_give(Fifo& fifo) {
+#pragma HLS inline
+#ifdef WF_BLOCKING_WRITES
+  (void)fifo;
+  return true;
+#else
+  return !fifo.full();
+#endif
+}
+
 // A trip writes, reads or does both, and neither side blocks the other. The writer runs on into
 // the next image as rows come free, which is why its state outlives the call.
 template <class L>
-void buffer(typename Incoming<L>::Fifo& in, typename Outgoing<L>::Fifo& out) {
+void pass_through(typename Banks<L>::Cells& cells, typename Incoming<L>::Fifo& in,
+                  typename Outgoing<L>::Fifo& out) {
+#pragma HLS inline
   constexpr int kBand = L::Written::kRows;
-  static typename Banks<L>::Cells cells;
-#pragma HLS array_partition variable=cells complete dim=1
-#pragma HLS array_partition variable=cells complete dim=2
-#pragma HLS array_partition variable=cells complete dim=3
-#pragma HLS array_reshape variable=cells complete dim=5
   static Place<L> writer(0, 0), reader(-L::kPadTop, -L::kPadLeft);
   static typename L::Writes writes;
 #pragma HLS reset variable=writer
@@ -223,7 +236,7 @@ buffer:
 #pragma HLS dependence variable=cells inter RAW distance=kSettle true
 #pragma HLS dependence variable=cells intra false
     const int oldest = reading ? clip(reads.row - L::kPadTop, 0, L::kHeight) : L::kHeight;
-    const bool read = reading && has_arrived(reader, marks[kSettle - 1]) && !out[0].full();
+    const bool read = reading && has_arrived(reader, marks[kSettle - 1]) && may_give(out[0]);
     const bool write = writer.row.index + kBand <= oldest + L::kRows && !in[0].empty();
     WF_WATCH(L::kReadStage, read || write);
     if (read) {
@@ -251,6 +264,31 @@ buffer:
   }
   writer.row.index -= L::kHeight;
   reader.row.index -= L::kHeight;
+}
+
+// The stage. It is written twice because a pragma cannot take its `impl` from a constant.
+template <class L>
+std::enable_if_t<(Banks<L>::kDepth > kDeepestInLogic)> buffer(typename Incoming<L>::Fifo& in,
+                                                              typename Outgoing<L>::Fifo& out) {
+  static typename Banks<L>::Cells cells;
+#pragma HLS array_partition variable=cells complete dim=1
+#pragma HLS array_partition variable=cells complete dim=2
+#pragma HLS array_partition variable=cells complete dim=3
+#pragma HLS array_reshape variable=cells complete dim=5
+#pragma HLS bind_storage variable=cells type=ram_s2p impl=bram
+  pass_through<L>(cells, in, out);
+}
+
+template <class L>
+std::enable_if_t<(Banks<L>::kDepth <= kDeepestInLogic)> buffer(typename Incoming<L>::Fifo& in,
+                                                               typename Outgoing<L>::Fifo& out) {
+  static typename Banks<L>::Cells cells;
+#pragma HLS array_partition variable=cells complete dim=1
+#pragma HLS array_partition variable=cells complete dim=2
+#pragma HLS array_partition variable=cells complete dim=3
+#pragma HLS array_reshape variable=cells complete dim=5
+#pragma HLS bind_storage variable=cells type=ram_s2p impl=lutram
+  pass_through<L>(cells, in, out);
 }
 
 }  // namespace wf

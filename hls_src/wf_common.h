@@ -12,6 +12,8 @@
 #include <hls_stream.h>
 #include <stdint.h>
 
+#include <type_traits>
+
 // The simulator defines these to count a stage's work, and to notice one that waits for ever.
 #ifndef WF_SIM
 #define WF_TRIP(stage)
@@ -24,10 +26,18 @@ namespace wf {
 // narrows the logic in between to match. g++ compiles and runs this far faster than ap_int sums.
 using Wide = int64_t;
 
-// A ROM's entry, and a FIFO between stages. The simulator has its own, which g++ compiles faster.
-#ifndef WF_SIM
+// A ROM's entry, narrowed when it is read. A large table of ap_int takes a compiler minutes, so
+// those are only for a synthesis that turns out to keep the unused bits.
 template <int Bits>
+#ifdef WF_NARROW_ROMS
 using Stored = ap_int<Bits>;
+#else
+using Stored = std::conditional_t<(Bits <= 16), std::conditional_t<(Bits <= 8), int8_t, int16_t>,
+                                  std::conditional_t<(Bits <= 32), int32_t, int64_t>>;
+#endif
+
+// A FIFO between stages. The simulator has its own, which g++ compiles faster.
+#ifndef WF_SIM
 template <class Beat>
 using Queue = hls::stream<Beat>;
 #endif
@@ -35,6 +45,7 @@ using Queue = hls::stream<Beat>;
 constexpr int min_of(int a, int b) { return a < b ? a : b; }
 constexpr int max_of(int a, int b) { return a > b ? a : b; }
 constexpr int ceil_div(int a, int b) { return (a + b - 1) / b; }
+// Vitis HLS takes no recursion, so these two may be called only where a constant is required.
 constexpr int gcd(int a, int b) { return b == 0 ? a : gcd(b, a % b); }
 constexpr int bit_length(Wide value) { return value == 0 ? 0 : 1 + bit_length(value / 2); }
 
@@ -49,6 +60,16 @@ Wide wrap(Wide value) {
 inline Wide clip(Wide value, Wide low, Wide high) {
 #pragma HLS inline
   return value < low ? low : value > high ? high : value;
+}
+
+// In place of `= {}`, which synthesis may turn into a loop of a cycle an element.
+template <int Count>
+void clear(Wide (&values)[Count]) {
+#pragma HLS inline
+  for (int i = 0; i < Count; ++i) {
+#pragma HLS unroll
+    values[i] = 0;
+  }
 }
 
 // Counts from 0 to Count - 1, round and round.

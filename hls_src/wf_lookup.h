@@ -29,7 +29,7 @@ lookup:
     Input<C>::read(in, values);
     for (int i = 0; i < C::kInputLanes; ++i) {
 #pragma HLS unroll
-      values[i] = clip(bases[table_index<C>(values[i])], C::kLow, C::kHigh);
+      values[i] = clip(wrap<C::kOutputBits>(bases[table_index<C>(values[i])]), C::kLow, C::kHigh);
     }
     Output<C>::write(out, values);
   }
@@ -52,7 +52,7 @@ interpolate:
     for (int i = 0; i < C::kInputLanes; ++i) {
 #pragma HLS unroll
       const int index = table_index<C>(values[i]);
-      const Wide base = bases[index];
+      const Wide base = wrap<C::kOutputBits>(bases[index]);
       const ap_int<C::kOutputBits + 1> slope = slopes[index];
       const ap_int<C::kFractionBits + 1> fraction = values[i] & (kOne - 1);
       const ap_int<C::kOutputBits + C::kFractionBits + 2> rise = slope * fraction;

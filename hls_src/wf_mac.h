@@ -35,7 +35,8 @@ multiply:
   for (Wide step = 0; step < M::kSteps; ++step) {
 #pragma HLS pipeline II=1 style=flp
     WF_TRIP("compute");
-    Wide operands[Operands<M>::kLanes], sums[Sums<M>::kLanes] = {};
+    Wide operands[Operands<M>::kLanes], sums[Sums<M>::kLanes];
+    clear(sums);
     Operands<M>::read(in, operands);
     for (int p = 0; p < M::kPixels; ++p) {
 #pragma HLS unroll

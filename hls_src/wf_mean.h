@@ -28,7 +28,8 @@ Wide mean(Wide sum, Wide count) {
 template <int Bits, int Count>
 Wide fixed_mean(Wide sum) {
 #pragma HLS inline
-  if ((Count & (Count - 1)) == 0) return (sum + Count / 2) >> (bit_length(Count) - 1);
+  constexpr int kShift = bit_length(Count) - 1;
+  if ((Count & (Count - 1)) == 0) return (sum + Count / 2) >> kShift;
   return mean<Bits, Count>(sum, Count);
 }
 

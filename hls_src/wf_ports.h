@@ -56,14 +56,16 @@ class Gearbox {
   static constexpr int kToUnits = To::kLanes / kUnit;
   static constexpr int kCapacity = From::kLanes + To::kLanes - kUnit;
 
-  Wide held_[kCapacity] = {};
+  Wide held_[kCapacity];
   int units_ = 0;
 
  public:
   static constexpr int kStepLanes = min_of(From::kLanes, To::kLanes);
 
   Gearbox() {
+#pragma HLS inline
 #pragma HLS array_partition variable=held_ complete
+    clear(held_);
   }
 
   void step(typename From::Fifo& from, typename To::Fifo& to) {

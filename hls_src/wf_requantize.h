@@ -30,8 +30,8 @@ requantize:
     Stream<C::kSumBits, kLanes>::read(in, values);
     for (int f = 0; f < C::kBiasLanes; ++f) {
 #pragma HLS unroll
-      const Wide bias = biases[word.value][f];
-      const int shift = shifts[word.value][f];
+      const Wide bias = wrap<C::kBiasBits>(biases[word.value][f]);
+      const int shift = wrap<C::kShiftBits>(shifts[word.value][f]);
       for (int lane = f; lane < kLanes; lane += C::kBiasLanes) {
 #pragma HLS unroll
         values[lane] = clip((values[lane] + bias) >> shift, C::kLow, C::kHigh);

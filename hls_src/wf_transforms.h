@@ -104,8 +104,9 @@ void first_pass(typename Untransformed<P>::Fifo& in, typename HalfTransformed<P>
   using T = typename P::Transform;
   static_assert(T::kFrom % P::kLinesIn == 0, "a step's lines must divide the tile");
   constexpr int kGroups = T::kFrom / P::kLinesIn;
-  Wide tile[HalfTransformed<P>::kLanes] = {};
+  Wide tile[HalfTransformed<P>::kLanes];
 #pragma HLS array_partition variable=tile complete
+  clear(tile);
   Counter<kGroups> group;
 first_pass:
   for (Wide step = 0; step < P::kTiles * kGroups; ++step) {
@@ -144,8 +145,9 @@ void second_pass(typename HalfTransformed<P>::Fifo& in, typename Transformed<P>:
   static_assert(T::kTo % P::kLinesOut == 0, "a step's lines must divide the tile");
   constexpr int kGroups = T::kTo / P::kLinesOut;
   constexpr int kGroupLanes = HalfTransformed<P>::kLanes / kGroups;
-  Wide tile[HalfTransformed<P>::kLanes] = {};
+  Wide tile[HalfTransformed<P>::kLanes];
 #pragma HLS array_partition variable=tile complete
+  clear(tile);
   Counter<kGroups> group;
 second_pass:
   for (Wide step = 0; step < P::kTiles * kGroups; ++step) {

@@ -40,7 +40,7 @@ module wf_lookup #(
       logic signed [FRACTION_BITS:0] fraction_1, fraction_2;
       logic signed [OUT_BITS:0] slope_2;
       logic signed [OUT_BITS-1:0] base_2, base_3;
-      logic signed [FINE_BITS-1:0] rise_3;
+      (* use_dsp = "yes" *) logic signed [FINE_BITS-1:0] rise_3;
       wire signed [OUT_BITS:0] base_and_half = {base_3, 1'b1};
       wire signed [FINE_BITS-1:0] fine = rise_3 + (FINE_BITS'(base_and_half) <<< (FRACTION_BITS - 1));
       always_ff @(posedge clk) begin

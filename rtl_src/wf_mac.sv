@@ -39,7 +39,8 @@ module wf_mac #(
       localparam int WEIGHT = lane % (WEIGHT_GROUPS * FILTERS) * TERMS + term;
       wire signed [INPUT_BITS-1:0] value = in_data[INPUT*INPUT_BITS+:INPUT_BITS];
       wire signed [WEIGHT_BITS-1:0] weight = weights[WEIGHT*WEIGHT_BITS+:WEIGHT_BITS];
-      logic signed [PRODUCT_BITS-1:0] product;
+      // Left to itself, Vivado may build a narrow product from LUTs.
+      (* use_dsp = "yes" *) logic signed [PRODUCT_BITS-1:0] product;
       always_ff @(posedge clk) if (en) product <= value * weight;
       assign products[(lane*TERMS+term)*PRODUCT_BITS+:PRODUCT_BITS] = product;
     end

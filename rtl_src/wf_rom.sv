@@ -1,9 +1,11 @@
 // A ROM with a registered output, filled from FILE: a hex word a line.
 //
 // With WF_PATCHABLE_ROM it is always block RAM, in whole rows of 512 by 4 bits, so that its
-// contents can be replaced after routing. The hierarchy is kept so that synthesis cannot fold a
-// weight into a multiplier: the logic is then the same for any weights.
+// contents can be replaced after routing. The hierarchy is then kept, so that synthesis cannot fold
+// a weight into a multiplier and the logic is the same for any weights.
+`ifdef WF_PATCHABLE_ROM
 (* keep_hierarchy *)
+`endif
 module wf_rom #(
     parameter int WIDTH = 8,
     parameter int DEPTH = 2,

@@ -43,7 +43,7 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
         name=f"headers:{layer_id}",
         summary="Write the layer's C++ and its Vitis HLS script",
         run="winoforge.engines.headers:headers",
-        params={"cosim": project.vendor.cosim},
+        params={"cosim": project.vendor.cosim, "macros": project.vendor.macros},
         inputs={"layer": layer_file(layer_id)},
         modules=from_design(context.root, layer_id, Design.modules),
         outputs=[sources_folder(layer_id)],

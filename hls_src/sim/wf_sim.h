@@ -26,11 +26,6 @@ namespace wf {
 
 using wf_sim::Queue;
 
-// A large table of ap_int would take g++ minutes.
-template <int Bits>
-using Stored = std::conditional_t<(Bits <= 16), std::conditional_t<(Bits <= 8), int8_t, int16_t>,
-                                  std::conditional_t<(Bits <= 32), int32_t, int64_t>>;
-
 }  // namespace wf
 
 namespace wf_sim {

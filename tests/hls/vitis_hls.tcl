@@ -66,9 +66,10 @@ proc report {module loops} {
 command open_project {} {-reset ""} 1 {
     if {![regexp {^\w+$} $words] || [regexp {[][ $]} [pwd]]} {error "illegal project path"}
     set ::project [pwd]/$words
+    if {![info exists given(-reset)]} {source $::project/solution/state.tcl}
 }
 command set_top open_project {} 1 {set ::top $words}
-command add_files open_project {-tb "" -cflags {-std=c\+\+14}} 1 {
+command add_files open_project {-tb "" -cflags {-std=c\+\+14( -DWF_[A-Z_]+)*}} 1 {
     if {![file isfile $words]} {error "add_files: no file $words"}
     lappend ::files [expr {[info exists given(-tb)] ? "tb" : "design"}]:$words
 }
@@ -77,7 +78,8 @@ command set_part open_solution {} 1 {set ::part $words}
 command create_clock open_solution {-period {[0-9.]+} -name default} 0 {set ::period $given(-period)}
 command config_rtl open_solution {-module_auto_prefix ""} 0
 command config_op open_solution {-impl dsp|fabric} 1
-command config_compile open_solution {-disable_unroll_code_size_check ""} 0
+command set_param {} {} 2
+command config_compile {open_solution set_param} {-disable_unroll_code_size_check ""} 0
 command csynth_design {set_top add_files set_part create_clock} {} 0 {
     if {"design:$::top.cpp" ni $::files} {error "no source defines $::top"}
     set ii [dict get [dict merge [list $::fault <PipelineII>1</PipelineII>] {
@@ -92,11 +94,13 @@ command cosim_design csynth_design {-rtl verilog} 0 {
     foreach needed {testbench.cpp in0.bin expected.bin} {
         if {"tb:$needed" ni $::files} {error "the test bench lacks $needed"}
     }
+    if {$::fault eq "endless cosim"} {exec sleep 600 >@stdout}
     set status [expr {$::fault eq "cosim mismatch" ? "Fail" : "Pass"}]
     write sim/report/${::top}_cosim.rpt "|      VHDL|        NA|  NA|\n|   Verilog|      $status|  90|"
 }
 command export_design csynth_design {-format ip_catalog -rtl verilog} 0 {
     write impl/ip/component.xml "xilinx.com:hls:$::top:1.0 $::part"
+    write state.tcl [list lassign [list $::done $::files $::top] ::done ::files ::top]
 }
 
 if {$fault eq "quits early"} {exit 0}

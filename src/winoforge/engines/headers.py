@@ -1,6 +1,7 @@
 """The `headers:<layer>` task: a folder with all that Vitis HLS needs to build one layer."""
 
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -37,10 +38,13 @@ class Table:
 
 def headers(job: Job) -> None:
     design, arrays = load_layer(job.inputs["layer"])
-    write_sources(job.output(sources_folder(design.id)), design, arrays, job.params["cosim"])
+    folder = job.output(sources_folder(design.id))
+    write_sources(folder, design, arrays, job.params["cosim"], job.params.get("macros", ()))
 
 
-def write_sources(folder: Path, design: Design, arrays: Arrays, cosim: bool = False) -> None:
+def write_sources(
+    folder: Path, design: Design, arrays: Arrays, cosim: bool = False, macros: Iterable[str] = ()
+) -> None:
     top, tables = f"wf_layer_{design.id}", _tables(design, arrays)
     body = design.kernel.hls(design)
     ports = zip(design.input_bits, design.input_lanes, design.input_values, strict=True)
@@ -52,6 +56,7 @@ def write_sources(folder: Path, design: Design, arrays: Arrays, cosim: bool = Fa
         "inputs": [Port(f"in{number}", *port) for number, port in enumerate(ports)],
         "output": Port("out0", design.output_bits, design.output_lanes, design.output_values),
         "cosim": cosim,
+        "cflags": ["-std=c++14", *(f"-D{macro}" for macro in macros)],
         "images": COSIM_IMAGES,
     }
     files = {"top.h": f"{top}.h", "top.cpp": f"{top}.cpp"}

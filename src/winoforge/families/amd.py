@@ -1,5 +1,7 @@
 """AMD's 7 series and UltraScale+."""
 
+from dataclasses import replace
+
 from winoforge.families.family import SHAPES_18K, Cells, Family, tiling
 from winoforge.families.resources import Memory
 
@@ -45,6 +47,10 @@ class UltraScalePlus(Amd):
 
 class Series7(Amd):
     multiplier_bits = (25, 18)
+
+    def blocks(self, memory: Memory) -> float:
+        # Before UltraScale, Vivado rounds the depth up to a power of two (AMD's AR 61995).
+        return super().blocks(replace(memory, depth=1 << (memory.depth - 1).bit_length()))
 
 
 XCUP = UltraScalePlus()

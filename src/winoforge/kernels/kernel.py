@@ -154,6 +154,10 @@ class Kernel(ABC):
     def buffers(self, buffer_rows: int) -> Iterator[Memory]:
         return iter(())
 
+    def cpp_buffers(self, buffer_rows: int) -> Iterator[Memory]:
+        """The C++ engine's, for a kernel in which they differ from the RTL's."""
+        return self.buffers(buffer_rows)
+
     def logic(self) -> Logic:
         logic, bits = Logic(), self.output_lanes * self.layer.output_format.bits
         logic.registers += 2 * bits
@@ -162,8 +166,9 @@ class Kernel(ABC):
         self.count_logic(logic)
         return logic
 
-    def memories(self, buffer_rows: int) -> list[Memory]:
-        return [*(port.memory for port in self.weight_ports()), *self.buffers(buffer_rows)]
+    def memories(self, buffer_rows: int, cpp: bool = False) -> list[Memory]:
+        buffers = self.cpp_buffers(buffer_rows) if cpp else self.buffers(buffer_rows)
+        return [*(port.memory for port in self.weight_ports()), *buffers]
 
     def usual_resources(self, family: Family) -> Resources:
         return self.logic().resources(self.memories(self.usual_rows), self.multipliers, family)

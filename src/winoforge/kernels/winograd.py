@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from winoforge.families.resources import Memory
 from winoforge.ir.geometry import ceil_div
 from winoforge.ir.integer import Codes, IntLayer
+from winoforge.kernels.banks import Box, bands_for, banks
 from winoforge.kernels.design import Design, Unroll
 from winoforge.kernels.fused import Fused
 from winoforge.kernels.kernel import Kernel, divisors
@@ -224,6 +225,28 @@ class Winograd(Multiplying):
             (columns, unroll.output_filters),
             (unroll.pixels, unroll.raster_filters),
         )
+
+    def cpp_buffers(self, buffer_rows: int) -> Iterator[Memory]:
+        yield from super().buffers(buffer_rows)
+        unroll, size, elements = self.unroll, self.tiles.size, self.tiles.elements
+        channels, filters = self.layer.input_shape[2], self.layer.output_shape[2]
+        words, side, across = self.weight_shape[0], self.output_tile, self.window.positions[1]
+
+        written = Box(1, unroll.input_columns * size, unroll.input_channels)
+        rows = bands_for(elements * channels // prod(written), words)
+        read = Box(1, unroll.elements, unroll.channels)
+        yield banks(self.operand_bits[0], Box(rows, elements, channels), written, read)
+
+        written = Box(1, unroll.elements, unroll.filters)
+        read = Box(1, unroll.output_rows * size, unroll.output_filters)
+        rows = bands_for(words * unroll.filters // filters, elements * unroll.filters // prod(read))
+        yield banks(self.wrap_bits, Box(rows, elements, unroll.filters), written, read)
+
+        columns = ceil_div(self.output_columns, 2) if self.fused_pool else self.output_columns
+        written = Box(side, columns, unroll.output_filters)
+        read = Box(1, unroll.pixels, unroll.raster_filters)
+        rows = side * bands_for(across * words, across * side * side * filters // prod(read))
+        yield banks(self.layer.output_format.bits, Box(rows, across * side, filters), written, read)
 
     @property
     def weight_shape(self) -> tuple[int, int]:
