@@ -147,6 +147,21 @@ CASES = {
             *(L.Rescaling(20), L.ReLU(6), L.Conv2D(3, 1), L.ReLU(negative_slope=0.3)),
         ),
     ),
+    "slopes": (
+        MAP,
+        lambda: chain(
+            *(L.PReLU(shared_axes=[1, 2]), L.Conv2D(3, 2), L.BatchNormalization(), L.PReLU()),
+            *(L.PReLU(shared_axes=[1]), L.Rescaling(2, -0.5), L.PReLU(shared_axes=[2, 3])),
+            *(L.PReLU(shared_axes=[1, 2, 3]), L.Conv2D(2, 3, activation=L.PReLU(shared_axes=[2]))),
+            *(L.Flatten(), L.PReLU(), L.Dense(3), L.PReLU()),
+        ),
+    ),
+    "slopes in one dimension": (
+        SEQUENCE,
+        lambda: chain(
+            L.Conv1D(3, 2), L.PReLU(), L.Conv1D(3, 2), L.PReLU(shared_axes=[1]), L.ReLU()
+        ),
+    ),
     "one tensor, two branches": (MAP, lambda: two_branches),
     "concatenated vectors": (MAP, lambda: joined_vectors),
     "concatenated rows and columns": (MAP, lambda: joined_maps),
@@ -176,6 +191,8 @@ def make_model(shape, apply, seed=0):
             weight.assign(
                 random.uniform(0.5, 2, weight.shape) * random.choice([-1, 1], weight.shape)
             )
+        elif weight.name == "alpha":
+            weight.assign(random.uniform(-1, 1.5, weight.shape))
         elif len(weight.shape) == 1:
             weight.assign(random.normal(0, 0.3, weight.shape))
     return model

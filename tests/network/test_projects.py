@@ -68,6 +68,7 @@ def everything(x):
     x = L.Concatenate(name="endmodule \\")([L.BatchNormalization(name="conv_1")(x), mean, trunk])
     sparse = L.MaxPooling2D(2, 3, "same")(L.ZeroPadding2D(((0, 1), (2, 0)))(x))
     x = L.SeparableConv2D(2, 2, strides=3, depth_multiplier=2, activation="tanh")(x)
+    x = L.PReLU()(L.PReLU(shared_axes=[1, 2])(x))
     return L.Dense(3)(L.Concatenate()([L.Flatten()(x), L.GlobalMaxPooling2D()(sparse)]))
 
 

@@ -138,10 +138,12 @@ def _attach(model: SavedLayer, stored: Stored, prefix: str) -> None:
     """Folders are named after classes, in order: conv2d, conv2d_1 and so on."""
     seen: Counter[str] = Counter()
     for layer in model.children:
-        stem = re.sub("(?<=[a-z])(?=[A-Z])", "_", layer.kind).lower()
+        stem = re.sub("(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", layer.kind).lower()
         folder = f"{prefix}layers/{stem}" + (f"_{seen[stem]}/" if seen[stem] else "/")
         seen[stem] += 1
         while (key := f"{folder}vars/{len(layer.arrays)}") in stored:
+            layer.arrays.append(stored[key])
+        if (key := f"{folder}activation/vars/0") in stored:  # as in Dense(activation=PReLU())
             layer.arrays.append(stored[key])
         _attach(layer, stored, folder)
 

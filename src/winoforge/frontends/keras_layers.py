@@ -5,14 +5,14 @@ not known to concern training alone, is refused.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf, prod
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from winoforge.frontends.builder import Builder, Unsupported
+from winoforge.frontends.builder import Builder, Unsupported, finite
 from winoforge.frontends.keras_file import SavedLayer
 from winoforge.ir.geometry import as_shape
 
@@ -44,6 +44,7 @@ class _Call:
     options: dict[str, Any]
     arrays: list[NDArray[Any]]
     operands: list[Any]
+    activation_arrays: list[NDArray[Any]] = field(default_factory=list)
 
     @property
     def x(self) -> Tensor:
@@ -95,6 +96,9 @@ def convert_layer(builder: Builder, layer: SavedLayer, operands: list[Any]) -> T
         )
     if call.options.pop("renorm", False):
         raise Unsupported("renorm=True is not supported.")
+    function = call.options.get("activation")
+    if isinstance(function, dict) and function["class_name"] == "PReLU":
+        call.arrays, call.activation_arrays = call.arrays[:-1], call.arrays[-1:]
     output = _CONVERTERS[layer.kind](call)
     for key, value in call.options.items():
         if value is not None and key not in _NO_EFFECT and not key.endswith(_NO_EFFECT_ENDINGS):
@@ -110,7 +114,8 @@ def _is_built_in(record: dict[str, Any]) -> bool:
 def _activated(call: _Call, source: str, rank: int, name: str | None = None) -> Tensor:
     function = call.options.pop("activation", None)
     if isinstance(function, dict) and function["class_name"] != "function":
-        return convert_layer(call.builder, SavedLayer(function, []), [Tensor(source, rank)])
+        layer = SavedLayer(function, [], call.activation_arrays)
+        return convert_layer(call.builder, layer, [Tensor(source, rank)])
     if isinstance(function, dict) and _is_built_in(function):
         function = function["config"]
     name = name or f"{call.name}/{function}"
@@ -200,6 +205,19 @@ def _relu(call: _Call) -> Tensor:
         return call.add("activation", function="leaky_relu", slope=slope)
     name = call.builder.clip(call.name, call.x.name, 0, inf if high is None else float(high))
     return Tensor(name, call.x.rank)
+
+
+def _prelu(call: _Call) -> Tensor:
+    call.options.pop("shared_axes", None)  # the slopes' shape says the same
+    if len(call.arrays) != 1:
+        raise Unsupported(f"the file holds {len(call.arrays)} arrays for it, but it needs 1.")
+    slopes = finite(call.arrays[0])
+    if slopes.size == 1:
+        return call.add("activation", function="leaky_relu", slope=slopes.item())
+    *positions, _ = shape = as_shape(slopes.shape)
+    channels = call.builder.shapes[call.x.name][2]
+    slopes = np.broadcast_to(slopes.reshape(shape), (*positions, channels))
+    return call.add("prelu", positions=positions, arrays=[slopes])
 
 
 def _softmax(call: _Call) -> Tensor:
@@ -305,6 +323,7 @@ _CONVERTERS: dict[str, Callable[[_Call], Tensor]] = {
     "Flatten": _reshape,
     "LeakyReLU": _relu,
     "Normalization": _normalization,
+    "PReLU": _prelu,
     "ReLU": _relu,
     "Rescaling": _rescaling,
     "Reshape": _reshape,

@@ -19,7 +19,7 @@ from winoforge.ops.op import Op, Pair
 from winoforge.ops.table import OPS
 
 _FUNCTIONS = get_args(FunctionName)
-_ACTIVATIONS = (*_FUNCTIONS, "softmax")
+_ACTIVATIONS = (*_FUNCTIONS, "prelu", "softmax")
 _LEAKY_SLOPE = 0.2  # as in Keras's activation of that name
 # What `op` may say, and the op that it means. A function stands for an activation.
 _NAMES = {

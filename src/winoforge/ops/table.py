@@ -25,6 +25,7 @@ OPS: Table[type[Op]] = Table(
         "dropout": "dropout:Dropout",
         "activation": "activation:Activation",
         "lookup": "activation:Activation",  # the node of an activation that does not fold
+        "prelu": "prelu:Prelu",
         "softmax": "softmax:Softmax",
     },
 )
