@@ -5,6 +5,8 @@ import onnx
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
+from winoforge.frontends.load import load_model
+
 
 class Graph:
     """`g.Conv(x, weights, pads=...)` adds a node. Arrays and lists become initialisers."""
@@ -24,7 +26,7 @@ class Graph:
         if isinstance(item, str):
             return item
         array = np.asarray(item)
-        array = array.astype(np.float32) if array.dtype.kind == "f" else array
+        array = array.astype(np.float32) if array.dtype == np.float64 else array
         self.stored.append(numpy_helper.from_array(array, f"constant{len(self.stored)}"))
         return self.stored[-1].name
 
@@ -45,6 +47,11 @@ def make(build, sizes=(2, 6, 5), opset=19, batch="n"):
     source = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, (batch, *sizes))
     graph = helper.make_graph(g.nodes, "net", [source], [output], g.stored)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
+
+
+def imported(model, folder):
+    onnx.save(model, folder / "m.onnx")
+    return load_model(folder / "m.onnx")
 
 
 def evaluated(model, x):

@@ -16,16 +16,11 @@ from tests.network.compare import (
     pixels,
     scores_at_16_bits,
 )
-from tests.network.onnx_graphs import evaluated, make
+from tests.network.onnx_graphs import evaluated, imported, make
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.load import load_model, model_files
 from winoforge.network.evaluate import run_float
 from winoforge.network.lower import lower
-
-
-def imported(model, folder):
-    onnx.save(model, folder / "m.onnx")
-    return load_model(folder / "m.onnx")
 
 
 @pytest.mark.parametrize("exporter", ["dynamo", "script"])
@@ -83,7 +78,25 @@ def pools(g, x):
     return g.dense(g.Concat(g.MaxPool(g.Sub(x, 2.0), **window), *pooled, axis=1), 36)
 
 
+def slopes(g, x):
+    """By channel, by position, and on a vector; some are negative and some above one."""
+    x = g.PRelu(g.Conv(x, g.w(3, 2, 3, 2)), np.reshape([-0.5, 0.1, 1.5], (3, 1, 1)))
+    return g.PRelu(g.dense(g.PRelu(x, g.w(4, 1)), 48), g.w(3))
+
+
+def slopes_by_hand(g, x):
+    """As Keras exports a PReLU."""
+    x = g.Conv(x, g.w(2, 2, 1, 1))
+    return g.dense(g.Sub(g.Relu(x), g.Mul(g.w(2, 1, 1), g.Relu(g.Neg(x)))), 60)
+
+
+def far_bounds(g, x):
+    x = g.Clip(g.Conv(x, g.w(2, 2, 1, 1)), -1e9, 0.25)
+    return g.dense(g.Max(-0.5, g.Min(x, 65504.0)), 60)
+
+
 CHANNELS_FIRST = {
+    **{case.__name__: case for case in (slopes, slopes_by_hand, far_bounds)},
     "flatten": lambda g, x: g.dense(g.Conv(x, g.w(3, 2, 3, 2)), 48),
     "view": lambda g, x: g.Add(g.w(3), g.MatMul(view_by_batch(g, x), g.Transpose(g.w(3, 60)))),
     "reshape": lambda g, x: g.Gemm(g.Reshape(x, [0, 60]), g.w(60, 3)),
@@ -184,12 +197,14 @@ REFUSED = {
     "no broadcasting": lambda g, x: g.Add(x, g.GlobalAveragePool(x), **NAMED),
     "axes=.1.": lambda g, x: g.ReduceMean(x, [1], **NAMED),
     "batch axis": lambda g, x: g.Concat(x, x, axis=0, **NAMED),
-    "does not keep the batch": lambda g, x: g.Reshape(x, [-1, 30], **NAMED),
+    "does not hold": lambda g, x: g.Reshape(x, [0, 31], **NAMED),
     "only as the last": lambda g, x: g.Relu(g.Softmax(g.dense(x, 60), **NAMED)),
     "all of a sample's scores": lambda g, x: g.Softmax(x, axis=1, **NAMED),
     "training mode": lambda g, x: g.Dropout(x, 0.5, True, **NAMED),
     "must be a constant": lambda g, x: g.MatMul(x, x, **NAMED),
-    "slope for each channel": lambda g, x: g.PRelu(x, g.w(2, 1, 1), **NAMED),
+    "must not be larger": lambda g, x: g.PRelu(x, g.w(3, 1, 1), **NAMED),
+    "rounds or wraps": lambda g, x: g.Div(x, 2, **NAMED),
+    "quantised activations": lambda g, x: g.QuantizeLinear(x, 0.1, **NAMED),
     "mixes channels": lambda g, x: g.Conv(
         g.Reshape(g.Conv(x, g.w(2, 2, 1, 1)), [0, 3, 4, 5]), g.w(1, 3, 1, 1), **NAMED
     ),

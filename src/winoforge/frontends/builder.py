@@ -24,6 +24,7 @@ from winoforge.ops.table import OPS
 
 # What reading a damaged or hand-made description raises.
 MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+_FAR_BOUND = 100.0  # of a clip: well beyond what a layer usually gives
 
 
 class Unsupported(Exception):
@@ -130,11 +131,23 @@ class Builder:
             function, scale, knee = "relu", 1.0, low
         else:
             function, scale, knee = "relu6", 6 / (high - low), low
+        if abs(knee) > _FAR_BOUND:
+            return self._clip_by_excess(name, source, low, high)
         if (knee, scale) == (0, 1):
             return self.add("activation", name, source, function=function)
         source = self.rescale(f"{name}/before", source, scale, -knee * scale)
         source = self.add("activation", name, source, function=function)
         return self.rescale(f"{name}/after", source, 1 / scale, knee)
+
+    def _clip_by_excess(self, name: str, source: str, low: float, high: float) -> str:
+        """`x + relu(low - x) - relu(x - high)`. Measured from a far bound, x would be lost."""
+        terms = [source]
+        for side, bound, sign in (("low", low, 1.0), ("high", high, -1.0)):
+            if abs(bound) < inf:
+                excess = self.rescale(f"{name}/{side}", source, -sign, sign * bound)
+                excess = self.add("activation", f"{name}/{side}/relu", excess, function="relu")
+                terms.append(excess if sign > 0 else self.rescale(f"{name}/cut", excess, sign))
+        return self.add("add", name, *terms)
 
     def reshape(self, name: str, source: str, shape: Shape) -> str:
         """A vector's length is left open, so that a search can change what comes before it."""

@@ -1,47 +1,30 @@
-"""One ONNX node being converted, and how ONNX's axes relate to our streams.
-
-No value is ever moved. A tensor carries, in ONNX's own shape, each element's position in the
-stream. Transposes and reshapes only rearrange those positions. A dense layer then reorders its
-weights to suit, and a convolution checks that they are in height-width-channel order.
-"""
+"""One ONNX node being converted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.frontends.builder import Builder, Unsupported
+from winoforge.frontends.onnx_tensor import (
+    Batch,
+    MixesSamples,
+    Tensor,
+    channels_first,
+    channels_last,
+)
 from winoforge.ir.geometry import Shape, as_shape
 
 
-@dataclass(frozen=True)
-class Tensor:
-    name: str
-    positions: NDArray[np.int32]  # without the batch axis
-
-    @property
-    def sizes(self) -> tuple[int, ...]:
-        return self.positions.shape
-
-    def is_in(self, order: NDArray[np.int32]) -> bool:
-        return np.array_equal(self.positions, order)
-
-
-@lru_cache(maxsize=4)
-def _counting(values: int) -> NDArray[np.int32]:
-    return np.arange(values, dtype=np.int32)
-
-
-def channels_last(sizes: Sequence[int]) -> NDArray[np.int32]:
-    return _counting(prod(sizes)).reshape(sizes)
-
-
-def channels_first(sizes: Sequence[int]) -> NDArray[np.int32]:
-    return np.moveaxis(channels_last((*sizes[1:], sizes[0])), -1, 0)
+class Reordered(Unsupported):
+    def __init__(self, sizes: Sequence[int]) -> None:
+        super().__init__(
+            "a Transpose or Reshape before it mixes channels with positions, and values cannot be "
+            "reordered in a stream. That is supported only in front of a dense layer."
+        )
+        self.sizes = list(sizes)  # of the map that the node wanted
 
 
 @dataclass
@@ -51,7 +34,7 @@ class Call:
     name: str
     operands: list[Any]  # tensors, constant arrays, and None for one left out
     options: dict[str, Any]  # a converter removes those that it honours
-    batch: int
+    batch: Batch
     opset: int
     private: list[bool]  # for each operand: it comes straight from a layer, and only to here
 
@@ -61,6 +44,11 @@ class Call:
             raise Unsupported(f"the first input of {self.op} must be the data, not a constant.")
         return self.operands[0]
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The first operand's, as ONNX sees it: with the batch."""
+        return self.batch.shape(self.x)
+
     def constant(self, number: int, option: str = "", default: Any = None) -> Any:
         """An input that must be known beforehand. Older opsets give it as an `option`."""
         operand = self.operands[number] if number < len(self.operands) else None
@@ -68,11 +56,16 @@ class Call:
             raise Unsupported(f"input {number} of {self.op} must be a constant, not computed.")
         return self.options.pop(option, default) if operand is None else operand
 
-    def axis(self, axis: int, rank: int) -> int:
-        """Counted without the batch, of a tensor with `rank` axes beside it."""
-        if axis % (rank + 1) == 0:
+    def axis(self, axis: int) -> int:
+        """Which of the first operand's `sizes` an axis of ONNX's is."""
+        axis = range(len(self.shape))[axis]
+        if axis == self.batch.axis(self.x):
+            raise MixesSamples(f"{self.op} along the batch axis")
+        if self.x.moved:
+            return axis
+        if axis == 0:
             raise Unsupported(f"{self.op} along the batch axis is not supported.")
-        return int(axis % (rank + 1) - 1)
+        return axis - 1
 
     def shaped(self, tensor: Tensor, shape: Shape) -> str:
         """The tensor's stream, seen as a map of that shape."""
@@ -83,10 +76,17 @@ class Call:
     def feature_map(self) -> str:
         """The first operand, which the node takes as (C, L) or (C, H, W)."""
         sizes = self.x.sizes
+        if self.x.moved:
+            if (self.batch.axis(self.x) or 0) > 1:
+                raise MixesSamples(f"{self.op} along the batch axis")
+            raise Unsupported(
+                f"its input is {list(self.shape)}, but {self.op} is supported only with the batch "
+                "alone on the first axis."
+            )
         if len(sizes) not in (2, 3):
             raise Unsupported(f"{self.op} is supported in 1D and 2D only.")
         if not self.x.is_in(channels_first(sizes)):
-            raise Unsupported(_REORDERED)
+            raise Reordered(sizes)
         return self.shaped(self.x, as_shape((*sizes[1:], sizes[0])))
 
     def either_map(self, tensor: Tensor) -> tuple[str, list[int]]:
@@ -104,7 +104,7 @@ class Call:
             if tensor.is_in(order)
         ]
         if not readings:
-            raise Unsupported(_REORDERED)
+            raise Reordered(sizes)
         shape, axes = min(readings, key=lambda r: r[0] != self.builder.shapes[tensor.name])
         return self.shaped(tensor, shape), axes
 
@@ -125,7 +125,7 @@ class Call:
         """
         streams = []
         for array in arrays:
-            spread = np.broadcast_to(array, (1, *tensor.sizes))[0]
+            spread = self.batch.one_sample(np.asarray(array), tensor)
             stream = np.empty(spread.size, np.float64)
             stream[tensor.positions] = spread
             streams.append(stream)
@@ -133,9 +133,3 @@ class Call:
         if all((values == values[0]).all() for values in pixels):
             return tensor.name, [values[0] for values in pixels]
         return self.shaped(tensor, (1, 1, tensor.positions.size)), streams
-
-
-_REORDERED = (
-    "a Transpose or Reshape before it mixes channels with positions, and values cannot be "
-    "reordered in a stream. That is supported only in front of a dense layer."
-)

@@ -1,7 +1,6 @@
 """Walks an ONNX graph: works out what is constant, and converts the rest."""
 
 from collections import Counter
-from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,18 @@ import onnx
 
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.builder import Builder, Unsupported, only, reading_layer
-from winoforge.frontends.onnx_call import Call, Tensor, channels_first, channels_last
+from winoforge.frontends.onnx_call import Call
+from winoforge.frontends.onnx_constants import CONSTANT_OPS, QUANTIZERS, evaluate, options_of
 from winoforge.frontends.onnx_file import read_onnx_file
 from winoforge.frontends.onnx_ops import CONVERTERS
+from winoforge.frontends.onnx_order import needed_nodes, node_name
+from winoforge.frontends.onnx_tensor import (
+    Batch,
+    MixesSamples,
+    Tensor,
+    channels_first,
+    channels_last,
+)
 from winoforge.ir.node import INPUT
 from winoforge.network.check import MAX_LAYERS, check_parameter_count
 from winoforge.network.graph import TrainedNetwork
@@ -21,129 +29,174 @@ from winoforge.ops.op import refusal
 _FIRST_OPSET = 7
 _MAX_NODES = 10 * MAX_LAYERS  # exporters spend many on shapes
 _FEW_CHANNELS = 4
+_ANY_BATCH = 251  # stands for an open batch size. A prime, so that no other axis passes for it
 _DOMAINS = ("", "ai.onnx")
-_BROADCASTING = ("Add", "Sub", "Mul", "Div")
-_CONSTANT_OPS = (
-    *_BROADCASTING,
-    *("Cast", "CastLike", "Concat", "Constant", "ConstantOfShape", "Expand", "Gather", "Identity"),
-    *("Neg", "Reshape", "Shape", "Slice", "Sqrt", "Squeeze", "Transpose", "Unsqueeze"),
-)
+_RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's quantiser puts its 4- and 16-bit forms there
+_ON_CODES = (*QUANTIZERS, "DynamicQuantizeLinear", "ConvInteger", "MatMulInteger")
 
 
 def import_onnx(path: Path) -> TrainedNetwork:
-    """The file does not say where its input's channels are, but only one reading suits its layers.
+    """An open batch is followed as one of many samples, to see that they stay apart.
 
-    Where both do, as in a network without convolutions, the channels are the short axis.
+    Many such files run only on one sample, as after `x.view(1, -1)`, and are then read for one.
     """
     model = read_onnx_file(path)
     if len(model.graph.node) > _MAX_NODES:
         raise WinoforgeError(f"has more than {_MAX_NODES:,} nodes, which is the limit.")
-    stored = {tensor.name for tensor in model.graph.initializer}
-    inputs = [value for value in model.graph.input if value.name not in stored]
-    source = only("input", inputs, [value.name for value in inputs])
-    only("output", model.graph.output, [value.name for value in model.graph.output])
-    batch, *sizes = [axis.dim_value for axis in source.type.tensor_type.shape.dim] or [0]
-    if not sizes or min(sizes) < 1:
-        raise refusal(
-            source.name, "the input needs a batch axis, and a fixed size on every other axis."
-        )
-    likely_first = sizes[0] <= _FEW_CHANNELS or sizes[0] < sizes[-1]
-    failures = []
-    for first in (likely_first, not likely_first):
-        walk = _Walk(model, source.name, max(batch, 1), sizes, first)
+    graph = _Graph(model)
+    if graph.batch < 1:
         try:
-            return walk.run()
+            walk = _walked(graph, _ANY_BATCH)
+            if not walk.counts_samples:
+                return walk.result
+        except WinoforgeError as error:
+            if isinstance(error.__cause__, MixesSamples):
+                raise
+    return _walked(graph, max(graph.batch, 1)).result
+
+
+class _Graph:
+    """What every walk of a model starts from."""
+
+    def __init__(self, model: onnx.ModelProto) -> None:
+        graph = model.graph
+        self.opset = max((o.version for o in model.opset_import if o.domain in _DOMAINS), default=0)
+        if self.opset < _FIRST_OPSET:
+            raise WinoforgeError(
+                f"uses opset {self.opset}. Export it with {_FIRST_OPSET} or later."
+            )
+        self.output = only("output", graph.output, [value.name for value in graph.output]).name
+        self.nodes = needed_nodes(graph)
+        self.readers = Counter(name for node in self.nodes for name in node.input)
+        self.stored = {}
+        for tensor in graph.initializer:
+            with reading_layer(tensor.name):
+                self.stored[tensor.name] = onnx.numpy_helper.to_array(tensor)
+        inputs = [value for value in graph.input if value.name not in self.stored]
+        inputs = [value for value in inputs if self.readers[value.name]] or inputs
+        source = only("input", inputs, [value.name for value in inputs])
+        self.input: str = source.name
+        shape = [axis.dim_value for axis in source.type.tensor_type.shape.dim]
+        self.bare = len(shape) == 1  # one sample, with no batch axis
+        shape = [1, *shape] if self.bare else shape or [0]
+        self.batch: int = shape[0]  # below 1 if it is left open
+        self.sizes: list[int] = shape[1:]
+        if not self.sizes or min(self.sizes) < 1:
+            raise refusal(
+                self.input, "the input needs a batch axis, and a fixed size on every other axis."
+            )
+
+
+def _walked(graph: _Graph, batch: int) -> "_Walk":
+    """The file does not say where its input's channels are, but only one reading suits its layers.
+
+    Where both do, as in a network without convolutions, the channels are the short axis.
+    """
+    sizes = graph.sizes
+    likely_first = sizes[0] <= _FEW_CHANNELS or sizes[0] < sizes[-1]
+    readings = [(sizes, likely_first), (sizes, not likely_first)]
+    failures = []
+    for seen, first in readings:
+        walk = _Walk(graph, Batch(batch), seen, first)
+        try:
+            walk.run()
+            return walk
         except WinoforgeError as error:
             failures.append((len(walk.values), error))
     raise max(failures, key=lambda failure: failure[0])[1]
 
 
 class _Walk:
-    def __init__(
-        self, model: onnx.ModelProto, source: str, batch: int, sizes: list[int], first: bool
-    ) -> None:
-        self.graph, self.batch = model.graph, batch
-        self.opset = max((o.version for o in model.opset_import if o.domain in _DOMAINS), default=0)
-        if self.opset < _FIRST_OPSET:
-            raise WinoforgeError(
-                f"uses opset {self.opset}. Export it with {_FIRST_OPSET} or later."
-            )
-        with reading_layer(source):
-            self.builder = Builder([*sizes[1:], sizes[0]] if first else sizes)
-        positions = channels_first(sizes) if first else channels_last(sizes)
-        self.values: dict[str, Any] = {"": None, source: Tensor(INPUT, positions)}
+    result: TrainedNetwork
+
+    def __init__(self, graph: _Graph, batch: Batch, seen: list[int], first: bool) -> None:
+        """The input is taken as a map of sizes `seen`, with its channels `first` or last."""
+        self.graph, self.batch = graph, batch
+        with reading_layer(graph.input):
+            self.builder = Builder([*seen[1:], seen[0]] if first else seen)
+        positions = channels_first(seen) if first else channels_last(seen)
+        source = Tensor(INPUT, positions.reshape(graph.sizes))
+        if graph.bare:
+            source = batch.reshaped(source, graph.sizes)
+        self.values: dict[str, Any] = {"": None, **graph.stored, graph.input: source}
         self.constant_values = 0
-        readers = Counter(name for node in self.graph.node for name in node.input)
+        self.measured: set[str] = set()  # constants that follow from a tensor's shape
+        self.counts_samples = False  # one of those is used in arithmetic, as in x / len(x)
         self.private = {
             name
-            for node in self.graph.node
+            for node in graph.nodes
             for name in node.output
-            if node.op_type in ("Conv", "Gemm", "MatMul") and readers[name] == 1
+            if node.op_type in ("Conv", "Gemm", "MatMul") and graph.readers[name] == 1
         }
 
-    def run(self) -> TrainedNetwork:
-        for tensor in self.graph.initializer:
-            with reading_layer(tensor.name):
-                self.values[tensor.name] = onnx.numpy_helper.to_array(tensor)
-        for node in self.graph.node:
-            name = node.name or "".join(node.output[:1]) or node.op_type
-            with reading_layer(name):
-                self.values[node.output[0]] = self.convert(node, name)
-        name = self.graph.output[0].name
+    def run(self) -> None:
+        for node in self.graph.nodes:
+            with reading_layer(name := node_name(node)):
+                self.values[node.output[0]] = value = self.convert(node, name)
+            if node.op_type == "Shape" or self.measured.intersection(node.input):
+                if not isinstance(value, Tensor):
+                    self.measured.add(node.output[0])
+                elif node.op_type != "Reshape":
+                    self.counts_samples = True
+        name = self.graph.output
         output = self.values.get(name)
         if not isinstance(output, Tensor):
             raise refusal(name, "this output is not computed from the input.")
+        with reading_layer(name):
+            self.batch.check_output(output)
         if not output.is_in(channels_last(output.sizes)):
             raise refusal(
                 name,
                 "this output is a map with its channels first. End with a dense layer or pool.",
             )
-        return self.builder.finish(output.name)
+        self.result = self.builder.finish(output.name)
 
     def convert(self, node: onnx.NodeProto, name: str) -> Any:
-        if node.domain not in _DOMAINS:
-            raise Unsupported(f"{node.domain}.{node.op_type} is a custom operator.")
+        op = node.op_type
+        if node.domain not in _DOMAINS and (node.domain != _RUNTIME_DOMAIN or op not in QUANTIZERS):
+            raise Unsupported(f"{node.domain}.{op} is a custom operator.")
         if missing := [source for source in node.input if source not in self.values]:
-            raise Unsupported(
-                f"its input {missing[0]!r} is not the first output of an earlier node."
-            )
+            raise Unsupported(f"its input {missing[0]!r} is not the first output of any node.")
         operands = [self.values[source] for source in node.input]
         constant = not any(isinstance(operand, Tensor) for operand in operands)
-        if constant and node.op_type in _CONSTANT_OPS:
-            return self.evaluate(node, operands)
-        if node.op_type == "CastLike" and not isinstance(operands[0], Tensor):
+        if constant and op in CONSTANT_OPS:
+            return self.constant(node, operands)
+        if op == "CastLike" and not isinstance(operands[0], Tensor):
             return operands[0].astype(np.float32)
-        if constant or node.op_type not in CONVERTERS:
+        if op in _ON_CODES or op.startswith("QLinear"):
+            raise Unsupported(
+                f"{op} works on quantised activations, which are not supported. Use the float "
+                "model, or one with only its weights quantised: winoforge quantises it itself."
+            )
+        if constant or op not in CONVERTERS:
             where = " On constants alone, these" if constant else " These"
-            known = ", ".join(sorted(_CONSTANT_OPS if constant else CONVERTERS))
-            raise Unsupported(f"the operator {node.op_type} is not supported.{where} are: {known}.")
-        options = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
-        options |= {key: text.decode() for key, text in options.items() if isinstance(text, bytes)}
+            known = ", ".join(sorted(CONSTANT_OPS if constant else CONVERTERS))
+            raise Unsupported(f"the operator {op} is not supported.{where} are: {known}.")
+        options = options_of(node)
+        if op == "BatchNormalization" and any(node.output[1:]):
+            options["training_mode"] = 1  # as it was said before opset 14
         private = [source in self.private for source in node.input]
+        operands = [_widened(operand) for operand in operands]
         call = Call(
-            self.builder, node.op_type, name, operands, options, self.batch, self.opset, private
+            self.builder, op, name, operands, options, self.batch, self.graph.opset, private
         )
-        result = CONVERTERS[node.op_type](call)
+        result = CONVERTERS[op](call)
         for key, value in options.items():
             raise Unsupported(f"its attribute {key}={value!r} is not supported.")
+        if op in ("Reshape", "Flatten") and self.graph.batch < 1 and not call.x.moved:
+            shape = self.batch.shape(result)
+            if self.batch.size > 1 and len(shape) > 1 and shape[0] == 1:
+                raise Unsupported("it is written for a batch of one.")
         return result
 
-    def evaluate(self, node: onnx.NodeProto, operands: list[Any]) -> Any:
-        """Arithmetic on shapes and weights, which exporters leave in the graph."""
-        from onnx.reference import ReferenceEvaluator
-
-        if node.op_type in ("ConstantOfShape", "Expand"):
-            check_parameter_count(prod(operands[-1].tolist()))
-        elif node.op_type in _BROADCASTING:
-            check_parameter_count(prod(np.broadcast_shapes(*(item.shape for item in operands))))
-        feeds = {name: item for name, item in zip(node.input, operands, strict=True) if name}
-        # Given a bare node, the evaluator would assume the newest opset.
-        output = onnx.helper.make_empty_tensor_value_info(node.output[0])
-        alone = onnx.helper.make_graph([node], "constant", [], [output])
-        try:
-            (result,) = ReferenceEvaluator(alone, opsets={node.domain: self.opset}).run(None, feeds)
-        except RuntimeError as error:
-            raise Unsupported(f"its constant cannot be worked out ({error}).") from error
-        self.constant_values += np.size(result)
+    def constant(self, node: onnx.NodeProto, operands: list[Any]) -> Any:
+        result = evaluate(node, operands, self.graph.opset)
+        self.constant_values += result.size
         check_parameter_count(self.constant_values)
-        return np.asarray(result)
+        return result
+
+
+def _widened(operand: Any) -> Any:
+    """Narrow floats would round again as weights are combined."""
+    narrow = isinstance(operand, np.ndarray) and "float" in operand.dtype.name
+    return operand.astype(np.float32) if narrow and operand.itemsize < 4 else operand

@@ -1,48 +1,28 @@
-"""What each ONNX operator becomes. Those on maps are in onnx_windows.py."""
+"""What each ONNX operator becomes. Those that act on each value, or join tensors, are here."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import inf, prod
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto
 
-from winoforge.frontends import onnx_resize, onnx_windows
+from winoforge.frontends import onnx_dense, onnx_resize, onnx_shapes, onnx_windows
 from winoforge.frontends.builder import Unsupported, finite
-from winoforge.frontends.onnx_call import Call, Tensor, channels_last
-from winoforge.ir.geometry import as_shape
+from winoforge.frontends.onnx_call import Call
+from winoforge.frontends.onnx_tensor import MixesSamples, Tensor
 from winoforge.ops.weighted import Weighted
 
 _UNBOUNDED = 1e38  # older opsets write the largest float32 for no bound
-
-
-def _dense(call: Call) -> Tensor:
-    """Gemm, and MatMul by a constant matrix."""
-    if call.options.pop("transA", 0):
-        raise Unsupported("transA=1 mixes samples, which is not supported.")
-    call.options.pop("broadcast", None)
-    matrix, bias, x = call.constant(1), call.constant(2), call.x
-    matrix = (matrix.T if call.options.pop("transB", 0) else matrix) * call.options.pop("alpha", 1)
-    rows, units = matrix.shape
-    beta = call.options.pop("beta", 1)
-    if rows == x.positions.size:
-        source, matrix = call.shaped(x, (1, 1, rows)), matrix[np.argsort(x.positions.ravel())]
-    elif x.is_in(channels_last(x.sizes)):
-        source = call.shaped(x, as_shape(x.sizes))
-    else:
-        raise Unsupported("a product along a map's width is not supported. Flatten it first.")
-    arrays = [matrix] if bias is None else [matrix, np.broadcast_to(bias * beta, (1, units))[0]]
-    name = call.builder.add(
-        "dense", call.name, source, units=units, bias=bias is not None, arrays=arrays
-    )
-    return Tensor(name, channels_last((*x.sizes[:-1], units)))
+_FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16, TensorProto.BFLOAT16)
 
 
 def _batch_norm(call: Call) -> Tensor:
     if call.options.pop("training_mode", 0) or not call.options.pop("spatial", 1):
         raise Unsupported("it was exported in training mode. Call model.eval() before exporting.")
     call.options.pop("momentum", None)
-    column = (-1, *[1] * (len(call.x.sizes) - 1))
+    column = (-1, *[1] * (len(call.shape) - 2))
     given = [finite(call.constant(number)).reshape(column) for number in range(1, 5)]
     source, arrays = call.by_channel(call.x, given)
     epsilon = call.options.pop("epsilon", 1e-5)
@@ -55,14 +35,22 @@ def _function(call: Call) -> Tensor:
 
 
 def _leaky_relu(call: Call) -> Tensor:
-    slopes = np.unique(call.constant(1, "alpha", 0.01))
-    if len(slopes) > 1:
-        raise Unsupported("a slope for each channel is not supported: all must be equal.")
-    return call.elementwise("activation", function="leaky_relu", slope=float(slopes[0]))
+    """LeakyRelu and PRelu. A single slope needs no multiplier."""
+    source, (slopes,) = call.by_channel(call.x, [finite(call.constant(1, "alpha", 0.01))])
+    if (slopes == slopes[0]).all():
+        return call.elementwise("activation", function="leaky_relu", slope=float(slopes[0]))
+    name = call.builder.add("prelu", call.name, source, arrays=[slopes.reshape(1, 1, -1)])
+    return Tensor(name, call.x.positions)
+
+
+def _negative(call: Call) -> Tensor:
+    return Tensor(call.builder.rescale(call.name, call.x.name, -1.0), call.x.positions)
 
 
 def _clip(call: Call) -> Tensor:
-    low, high = np.ravel([call.constant(1, "min", -inf), call.constant(2, "max", inf)]).tolist()
+    low, high = (
+        np.asarray(k).item() for k in (call.constant(1, "min", -inf), call.constant(2, "max", inf))
+    )
     low, high = (-inf if low < -_UNBOUNDED else low), (inf if high > _UNBOUNDED else high)
     return Tensor(call.builder.clip(call.name, call.x.name, low, high), call.x.positions)
 
@@ -70,24 +58,37 @@ def _clip(call: Call) -> Tensor:
 def _bound(call: Call) -> Tensor:
     """Max and Min with a number, which is how PyTorch exports a one-sided clamp."""
     match call.operands:
-        case [Tensor() as x, np.ndarray(size=1) as k] if k.ndim <= len(x.sizes) + 1:
+        case [Tensor() as x, np.ndarray(size=1) as k] | [np.ndarray(size=1) as k, Tensor() as x]:
             low, high = (k.item(), inf) if call.op == "Max" else (-inf, k.item())
             return Tensor(call.builder.clip(call.name, x.name, low, high), x.positions)
-    raise Unsupported(f"{call.op} is supported only of a tensor and then one constant number.")
+    raise Unsupported(f"{call.op} is supported only of a tensor and one constant number.")
 
 
 def _softmax(call: Call) -> Tensor:
     sizes = call.x.sizes
-    axis = call.axis(call.options.pop("axis", -1 if call.opset >= 13 else 1), len(sizes))
-    if (sizes[axis] if call.opset >= 13 else prod(sizes[axis:])) != prod(sizes):
+    axis = range(len(call.shape))[call.options.pop("axis", -1 if call.opset >= 13 else 1)]
+    axes = [axis] if call.opset >= 13 else range(axis, len(call.shape))
+    if call.batch.size == 1 and not call.x.moved:
+        axes = [each for each in axes if each]
+    if prod(sizes[call.axis(each)] for each in axes) != prod(sizes):
         raise Unsupported("a softmax must run over all of a sample's scores.")
     return call.elementwise("softmax")
 
 
 def _arithmetic(call: Call) -> Tensor:
+    for k in call.operands:
+        if (
+            isinstance(k, np.ndarray)
+            and k.dtype.kind in "iu"
+            and (call.op == "Div" or k.itemsize < 4)
+        ):
+            raise Unsupported(f"{call.op} in {k.dtype} rounds or wraps. Cast to float before it.")
     match call.op, call.operands:
         case "Add" | "Sum", operands if all(isinstance(item, Tensor) for item in operands):
-            return _sum(call)
+            return _sum(call, call.operands)
+        case "Sub", [Tensor() as x, Tensor() as y]:
+            negative = call.builder.rescale(f"{call.name}/negative", y.name, -1.0)
+            return _sum(call, [x, replace(y, name=negative)])
         case "Add", [Tensor() as x, np.ndarray() as k] | [np.ndarray() as k, Tensor() as x]:
             scale, offset = np.ones(()), k
         case "Mul", [Tensor() as x, np.ndarray() as k] | [np.ndarray() as k, Tensor() as x]:
@@ -111,15 +112,23 @@ def _arithmetic(call: Call) -> Tensor:
     return Tensor(call.builder.rescale(call.name, source, scale, offset), x.positions)
 
 
-def _sum(call: Call) -> Tensor:
-    first, *others = call.operands
+def _check_samples_meet(call: Call) -> None:
+    if len({call.batch.axis(tensor) for tensor in call.operands}) > 1 or any(
+        call.batch.within(tensor) != call.batch.within(call.x) for tensor in call.operands
+    ):
+        raise MixesSamples(f"{call.op} of tensors that keep the batch in different places")
+
+
+def _sum(call: Call, tensors: list[Tensor]) -> Tensor:
+    _check_samples_meet(call)
+    first, *others = tensors
     if not all(other.is_in(first.positions) for other in others):
         raise Unsupported(
             "its inputs must have the same shape and order: there is no broadcasting."
         )
     if not others:
         return call.x
-    sources = [call.shaped(tensor, call.builder.shapes[first.name]) for tensor in call.operands]
+    sources = [call.shaped(tensor, call.builder.shapes[first.name]) for tensor in tensors]
     return Tensor(call.builder.add("add", call.name, *sources), first.positions)
 
 
@@ -127,63 +136,22 @@ def _concat(call: Call) -> Tensor:
     tensors = call.operands
     if not all(isinstance(tensor, Tensor) for tensor in tensors):
         raise Unsupported("joining a constant to a tensor is not supported.")
-    axis = call.axis(call.options.pop("axis"), len(call.x.sizes))
-    if len(call.x.sizes) == 1:
+    _check_samples_meet(call)
+    if len({tensor.moved is None for tensor in tensors}) > 1:
+        raise Unsupported(f"{call.op} along the batch axis is not supported.")
+    axis = call.axis(call.options.pop("axis"))
+    vectors = all(tensor.positions.size == tensor.sizes[axis] for tensor in tensors)
+    if vectors and (call.x.moved or len(call.x.sizes) == 1):
         sources = [call.shaped(tensor, (1, 1, tensor.positions.size)) for tensor in tensors]
         starts = np.cumsum([0, *(tensor.positions.size for tensor in tensors)])
         positions = [t.positions + start for t, start in zip(tensors, starts[:-1], strict=True)]
-        return Tensor(call.builder.concat(call.name, sources, 2), np.concatenate(positions))
+        return Tensor(call.builder.concat(call.name, sources, 2), np.concatenate(positions, axis))
     maps = [call.either_map(tensor) for tensor in tensors]
     ours = maps[0][1]
     if any(axes != ours for _, axes in maps):
         raise Unsupported("its inputs must all have their channels first, or all last.")
     name = call.builder.concat(call.name, [source for source, _ in maps], ours[axis])
     return call.map_result(name, ours)
-
-
-def _reshaped(call: Call, sizes: list[int]) -> Tensor:
-    """`sizes` starts with the batch, and may hold a -1."""
-    values = call.batch * call.x.positions.size
-    sizes = [values // -prod(sizes) if size == -1 else size for size in sizes]
-    if len(sizes) < 2 or sizes[0] != call.batch:
-        raise Unsupported(f"the shape {sizes} does not keep the batch as its first axis.")
-    return Tensor(call.x.name, call.x.positions.reshape(sizes[1:]))
-
-
-def _reshape(call: Call) -> Tensor:
-    call.options.pop("allowzero", None)  # a size of zero is valid in no network
-    old = (call.batch, *call.x.sizes)
-    return _reshaped(call, [size or old[i] for i, size in enumerate(call.constant(1).tolist())])
-
-
-def _flatten(call: Call) -> Tensor:
-    old = (call.batch, *call.x.sizes)
-    return _reshaped(call, [prod(old[: call.options.pop("axis", 1)]), -1])
-
-
-def _squeeze(call: Call) -> Tensor:
-    sizes = call.x.sizes
-    ones = [axis + 1 for axis, size in enumerate(sizes) if size == 1]
-    axes = tuple(call.axis(axis, len(sizes)) for axis in call.constant(1, "axes", ones))
-    return Tensor(call.x.name, call.x.positions.squeeze(axes))
-
-
-def _unsqueeze(call: Call) -> Tensor:
-    given = np.ravel(call.constant(1, "axes"))
-    axes = [call.axis(axis, len(call.x.sizes) + len(given)) for axis in given]
-    return Tensor(call.x.name, np.expand_dims(call.x.positions, axes))
-
-
-def _transpose(call: Call) -> Tensor:
-    order = call.options.pop("perm", [-1])
-    if order[0] != 0:
-        raise Unsupported("moving the batch axis is not supported.")
-    return Tensor(call.x.name, call.x.positions.transpose([axis - 1 for axis in order[1:]]))
-
-
-def _shape(call: Call) -> Any:
-    sizes = np.array([call.batch, *call.x.sizes], np.int64)
-    return sizes[call.options.pop("start", 0) : call.options.pop("end", None)]
 
 
 def _dropout(call: Call) -> Tensor:
@@ -195,21 +163,20 @@ def _dropout(call: Call) -> Tensor:
 
 def _cast(call: Call) -> Tensor:
     call.options.pop("saturate", None)
-    if call.options.pop("to") not in (TensorProto.FLOAT, TensorProto.DOUBLE):
-        raise Unsupported("a Cast is supported only to float or double.")
+    if call.options.pop("to") not in _FLOATS:
+        raise Unsupported("a Cast is supported only to a float of 16 bits or more.")
     return call.x
 
 
-CONVERTERS: dict[str, Callable[[Call], Any]] = {
+# These leave the batch on the axis where they find it, and need not say so.
+_KEEPING_AXES: dict[str, Callable[[Call], Tensor]] = {
     **dict.fromkeys(["Add", "Sum", "Sub", "Mul", "Div"], _arithmetic),
     **dict.fromkeys(["Relu", "Sigmoid", "Tanh"], _function),
     **dict.fromkeys(["LeakyRelu", "PRelu"], _leaky_relu),
     **dict.fromkeys(["Max", "Min"], _bound),
-    **dict.fromkeys(["Gemm", "MatMul"], _dense),
     **dict.fromkeys(["Softmax", "LogSoftmax"], _softmax),
     **dict.fromkeys(["MaxPool", "AveragePool"], onnx_windows.pool),
     **dict.fromkeys(["GlobalMaxPool", "GlobalAveragePool"], onnx_windows.global_pool),
-    **dict.fromkeys(["ReduceMax", "ReduceMean"], onnx_windows.reduce),
     **dict.fromkeys(["Resize", "Upsample"], onnx_resize.resize),
     "BatchNormalization": _batch_norm,
     "Cast": _cast,
@@ -217,12 +184,35 @@ CONVERTERS: dict[str, Callable[[Call], Any]] = {
     "Concat": _concat,
     "Conv": onnx_windows.convolution,
     "Dropout": _dropout,
-    "Flatten": _flatten,
     "Identity": lambda call: call.x,
+    "Neg": _negative,
     "Pad": onnx_windows.pad,
-    "Reshape": _reshape,
-    "Shape": _shape,
-    "Squeeze": _squeeze,
-    "Transpose": _transpose,
-    "Unsqueeze": _unsqueeze,
+}
+
+
+def _keeping_axes(call: Call) -> Tensor:
+    if call.op in ("Add", "Sum", "Sub", "Mul", "Div", "Max", "Min", "PRelu"):
+        # Broadcasting puts axes in front of an operand that has fewer than another.
+        shapes = [call.batch.shape(x) if isinstance(x, Tensor) else x.shape for x in call.operands]
+        rank = max(map(len, shapes))
+        call.operands = [
+            call.batch.reshaped(x, (*[1] * (rank - len(shape)), *shape))
+            if isinstance(x, Tensor)
+            else x
+            for x, shape in zip(call.operands, shapes, strict=True)
+        ]
+    first = next(x for x in call.operands if isinstance(x, Tensor))
+    return call.batch.like(_KEEPING_AXES[call.op](call), first)
+
+
+CONVERTERS: dict[str, Callable[[Call], Any]] = {
+    **dict.fromkeys(_KEEPING_AXES, _keeping_axes),
+    **dict.fromkeys(["Gemm", "MatMul"], onnx_dense.dense),
+    **dict.fromkeys(["ReduceMax", "ReduceMean"], onnx_windows.reduce),
+    "Flatten": onnx_shapes.flatten,
+    "Reshape": onnx_shapes.reshape,
+    "Shape": onnx_shapes.shape,
+    "Squeeze": onnx_shapes.squeeze,
+    "Transpose": onnx_shapes.transpose,
+    "Unsqueeze": onnx_shapes.unsqueeze,
 }

@@ -7,7 +7,8 @@ from math import ceil, floor
 import numpy as np
 
 from winoforge.frontends.builder import Unsupported
-from winoforge.frontends.onnx_call import Call, Tensor
+from winoforge.frontends.onnx_call import Call
+from winoforge.frontends.onnx_tensor import Tensor
 from winoforge.network.check import MAX_MAP_VALUES
 
 _HALF = Fraction(1, 2)
@@ -44,7 +45,7 @@ def resize(call: Call) -> Tensor:
     factor = [1, 1]
     for axis, times in _factors(call, early).items():
         if times != 1:
-            own = call.axis(axis, len(ours))
+            own = call.axis(axis)
             if ours[own] == 2:
                 raise Unsupported("resizing the channels is not supported.")
             _check_repeats(call.x.sizes[own], times, place, rounding)
@@ -53,8 +54,8 @@ def resize(call: Call) -> Tensor:
 
 
 def _factors(call: Call, early: bool) -> dict[int, float]:
-    """By axis, the batch being 0."""
-    before = (call.batch, *call.x.sizes)
+    """By ONNX's axis."""
+    before = call.shape
     axes = call.options.pop("axes", range(len(before)))
     scales = np.ravel(call.constant(1 if early else 2, "scales", []))
     if (policy := call.options.pop("keep_aspect_ratio_policy", "stretch")) != "stretch":

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from winoforge.frontends.builder import Unsupported
-from winoforge.frontends.onnx_call import Call, Tensor
+from winoforge.frontends.onnx_call import Call
+from winoforge.frontends.onnx_tensor import Tensor
 from winoforge.ir.geometry import Pads, Shape, resolve_padding
 
 
@@ -66,9 +67,12 @@ def reduce(call: Call) -> Tensor:
     """ReduceMean and ReduceMax over every position of a map, or along its height or width."""
     sizes = call.x.sizes
     given = np.ravel(call.constant(1, "axes", [])).tolist()
-    reduced = {call.axis(axis, len(sizes)) for axis in given}
+    if not given and call.options.pop("noop_with_empty_axes", 0):
+        return call.x
+    reduced = {call.axis(axis) for axis in given or range(len(call.shape))}
     source, ours = call.either_map(call.x)
-    if reduced and reduced == {axis for axis in range(len(sizes)) if ours[axis] != 2}:
+    positions = {axis for axis in range(len(sizes)) if ours[axis] != 2}
+    if reduced <= positions and all(sizes[axis] == 1 for axis in positions - reduced):
         name = _global(call, source)
     # Channels first only, or a mean over the input's colours could pass for one over its height.
     elif ours == [2, 0, 1] and reduced in ({1}, {2}):
@@ -83,8 +87,8 @@ def reduce(call: Call) -> Tensor:
     call.options.pop("noop_with_empty_axes", None)
     result = call.map_result(name, ours)
     if call.options.pop("keepdims", 1):
-        return result
-    return Tensor(name, result.positions.squeeze(tuple(reduced)))
+        return call.batch.like(result, call.x)
+    return call.batch.like(Tensor(name, result.positions.squeeze(tuple(reduced))), call.x, reduced)
 
 
 def pad(call: Call) -> Tensor:
@@ -93,14 +97,14 @@ def pad(call: Call) -> Tensor:
         raise Unsupported(
             f"only padding with zeros is supported, not mode={mode!r}, value {value}."
         )
-    rank = len(call.x.sizes)
     before, after = np.reshape(call.constant(1, "pads"), (2, -1)).tolist()
     source, ours = call.either_map(call.x)
     padding = [0] * 4
-    for axis, *cells in zip(call.constant(3, default=range(rank + 1)), before, after, strict=True):
+    axes = call.constant(3, default=range(len(call.shape)))
+    for axis, *cells in zip(axes, before, after, strict=True):
         if not any(cells):
             continue
-        own = ours[call.axis(axis, rank)]
+        own = ours[call.axis(axis)]
         if own == 2 or min(cells) < 0:
             raise Unsupported("padding the channels, or cropping, is not supported.")
         padding[2 * own : 2 * own + 2] = cells
