@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -73,20 +74,39 @@ def test_the_gate_allows_exactly_the_drop_that_is_set(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("narrow", "culprit", "remedy"),
-    [
-        ({"layers": {"second": {"bits": 4}}}, "second (4-bit weights", "quantize.layers.second"),
-        ({"layers": {"first": {"bits": 4}}}, "first (4-bit weights", "weight_bits to 6"),
-        ({"input_bits": 4}, "the input (4 bits)", "quantize.input_bits to 6"),
-    ],
+    ("layer", "culprit"),
+    [("second", "second (4-bit weights"), ("first", "first (4-bit weights"), (None, "the input")],
 )
-def test_a_failed_gate_names_the_layer_at_fault(narrow, culprit, remedy, tmp_path):
+def test_a_failed_gate_names_the_layer_at_fault_and_remedies_that_work(layer, culprit, tmp_path):
+    def with_width(bits):
+        own = {"layers": {layer: {"bits": bits}}} if layer else {"input_bits": bits}
+        return {"bits": 12, "max_accuracy_drop": 0, **own}
+
     project(tmp_path)
     with pytest.raises(WinoforgeError) as failure:
-        run(tmp_path, bits=12, max_accuracy_drop=0, **narrow)
-    assert str(failure.value).splitlines()[2].strip().startswith(culprit)
-    assert remedy in str(failure.value)
+        run(tmp_path, **with_width(4))
+    message = str(failure.value)
+    assert message.splitlines()[2].strip().startswith(culprit)
     assert not (tmp_path / "build/quantized.npz").exists()
+
+    def advised(words):
+        return re.search(rf"{words} to (\d+(\.\d+)?)", message)[1]
+
+    local = f"layers.{layer}, set weight_bits" if layer else "input_bits"
+    run(tmp_path, **with_width(int(advised(local))))
+    run(tmp_path, bits=int(advised("quantize.bits")), max_accuracy_drop=0)
+    run(tmp_path, **with_width(4) | {"max_accuracy_drop": float(advised("max_accuracy_drop"))})
+
+
+def test_a_failed_gate_says_so_if_no_width_helps(tmp_path):
+    """Two classes differ by far less than a step of the widest scores."""
+    model = balanced_model()
+    arrays = model.weights["scores"]
+    arrays["kernel"][:, 1], arrays["bias"][1] = arrays["kernel"][:, 0], arrays["bias"][0] + 1e-5
+    project(tmp_path, model)
+    with pytest.raises(WinoforgeError, match="No width that was tried passes") as failure:
+        run(tmp_path)
+    assert "quantize.bits" not in str(failure.value)
 
 
 def test_auto_narrows_as_far_as_the_allowed_drop_lets_it(tmp_path):

@@ -4,13 +4,14 @@ from sklearn import metrics
 
 from tests.search.networks import packaged
 from winoforge.config.training import SearchSettings
+from winoforge.quantize.evaluation import counted
 from winoforge.report.metrics import class_scores, commonest_errors, macro_average, wilson_interval
 from winoforge.report.suitability import suitability
 
 
 def test_scores_agree_with_scikit_learn():
     labels, predicted = np.random.default_rng(0).integers(0, 4, (2, 200))
-    scores = class_scores(metrics.confusion_matrix(labels, predicted).tolist())
+    scores = class_scores(counted(labels, predicted), 4)
     for label, score in enumerate(scores):
         actual, found = labels == label, predicted == label
         assert score.sensitivity == pytest.approx(metrics.recall_score(actual, found))
@@ -21,13 +22,14 @@ def test_scores_agree_with_scikit_learn():
 
 
 def test_a_class_absent_from_the_test_split_has_no_sensitivity():
-    scores = class_scores(((3, 1), (0, 0)))
+    scores = class_scores(((0, 0, 3), (0, 1, 1)), 2)
     assert (scores[0].specificity, scores[1].sensitivity) == (None, None)
     assert macro_average(scores).sensitivity == 0.75
 
 
 def test_commonest_errors_leave_out_the_diagonal():
-    assert commonest_errors(((9, 1, 0), (4, 9, 2), (0, 0, 9)), 2) == [(4, 1, 0), (2, 1, 2)]
+    counts = ((0, 0, 9), (0, 1, 1), (1, 0, 4), (1, 1, 9), (1, 2, 2), (2, 2, 9))
+    assert commonest_errors(counts, 2) == [(4, 1, 0), (2, 1, 2)]
 
 
 def test_the_interval_agrees_with_scipy():

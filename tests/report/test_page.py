@@ -95,6 +95,14 @@ def test_many_classes_no_search_and_no_board(tmp_path):
         assert expected in text
 
 
+def test_a_thousand_classes_make_a_short_page(tmp_path):
+    classes = tuple(f"class {number}" for number in range(1000))
+    project = planned_project(tmp_path, classes, quantize={"max_accuracy_drop": 1})
+    page = write_report(project).read_text()
+    assert "Of the 1,000 classes" in page
+    assert page.count("<tr>") < 300
+
+
 def test_the_report_waits_for_nothing_that_a_plain_build_leaves_out(tmp_path):
     for settings in (
         {},

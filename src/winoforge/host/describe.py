@@ -7,26 +7,26 @@ import numpy as np
 
 from winoforge.data.store import Dataset
 from winoforge.ir.integer import IntGraph
-from winoforge.ir.node import INPUT
 from winoforge.links.identity import build_identity
 from winoforge.links.parts import Deployment
 from winoforge.links.shell import Shell
 from winoforge.pipeline.layout import Pipeline
-from winoforge.quantize.reference import to_classes, to_scores
-from winoforge.runtime.description import Coding, Hardware, Model
+from winoforge.quantize.reference import input_coding, output_coding, to_classes, to_scores
+from winoforge.runtime.description import Hardware, Model
+from winoforge.runtime.ranges import DataRange
 
 
 def describe_model(graph: IntGraph, dataset: Dataset) -> Model:
-    last = graph.layers[-1]
-    given, made = graph.input_format, last.output_format
-    outputs = prod(last.output_shape)
+    outputs = prod(graph.layers[-1].output_shape)
+    raw, levelled = graph.raw_range, graph.levelled_range
     return Model(
         classes=dataset.classes,
         preprocessing=dataset.preprocessing,
-        input=Coding(graph.scales[INPUT], given.zero_point, given.bits),
-        output=Coding(graph.scales[last.name], made.zero_point, made.bits),
+        input=input_coding(graph),
+        output=output_coding(graph),
         outputs=outputs,
         threshold=_threshold(graph) if outputs == 1 else None,
+        data_range=DataRange(raw.low, raw.high, raw.faintest, *levelled) if raw else None,
     )
 
 

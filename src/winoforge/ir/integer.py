@@ -17,6 +17,8 @@ from winoforge.ir.bundle import Arrays, load_bundle, save_bundle
 from winoforge.ir.geometry import Shape
 from winoforge.ir.node import Node
 
+VERSION = 2
+
 Codes = NDArray[np.int16]  # every format fits
 Integers = NDArray[np.integer[Any]]
 Range = tuple[float, float]  # of real values
@@ -58,11 +60,27 @@ class IntLayer(Node):
         return self.input_formats[0]
 
 
+class RawRange(Frozen):
+    """Of the training split's raw values, without its outliers."""
+
+    low: float
+    high: float
+    faintest: float  # nearly every sample that is not blank has a value of this size
+
+
 class IntGraph(Frozen):
     input_shape: Shape
     input_format: Format
     layers: tuple[IntLayer, ...]  # each after its inputs; the last one gives the scores
     scales: dict[str, float]  # by layer name, and the input's under `INPUT`
+
+    # The rest is for the host, and is new in format 2. `runtime.coding.Coding` gives the meanings.
+    input_gains: tuple[float, ...] = ()
+    input_offsets: tuple[float, ...] = ()
+    score_offsets: tuple[float, ...] = ()
+    score_functions: tuple[str, ...] = ()
+    raw_range: RawRange | None = None
+    levelled_range: Range = (0, 0)  # of the training split, after the input's offsets and gains
 
 
 @dataclass(frozen=True)
@@ -71,8 +89,8 @@ class IntNetwork:
     arrays: dict[str, Arrays]  # by layer name
 
     def save(self, path: Path) -> None:
-        save_bundle(path, "quantised network", 1, self.graph, self.arrays)
+        save_bundle(path, "quantised network", VERSION, self.graph, self.arrays)
 
     @classmethod
     def load(cls, path: Path) -> "IntNetwork":
-        return cls(*load_bundle(path, "quantised network", 1, IntGraph))
+        return cls(*load_bundle(path, "quantised network", VERSION, IntGraph))

@@ -4,23 +4,23 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from math import prod, sqrt
+from math import ceil, prod, sqrt
 
 import numpy as np
 
 from winoforge.config.quantize import MAX_BITS, MIN_BITS, QuantizeSettings
-from winoforge.data.store import Split
 from winoforge.errors import WinoforgeError
 from winoforge.ir.node import INPUT
 from winoforge.network.lower import Lowered
-from winoforge.quantize.calibration import Calibration
-from winoforge.quantize.convert import convert
-from winoforge.quantize.measure import fixed_classes, float_classes
+from winoforge.quantize.gate import Gate
+from winoforge.quantize.prepare import Prepared
 from winoforge.quantize.ties import Group, scale_groups
-from winoforge.quantize.widths import Widths, widths_for
+from winoforge.quantize.view import View
+from winoforge.quantize.widths import ASSUMED_BITS, Widths, widths_for
 
 # Keeping the narrowest of many trials favours the lucky ones, and the gate uses other images.
 _STANDARD_ERRORS = 2
+_UNSEEN_LOSSES = 3  # n samples without a loss bound its rate by 3/n, with 95% confidence
 
 
 @dataclass(frozen=True)
@@ -37,29 +37,42 @@ class _Choice:
         return replace(widths, activations=widths.activations | dict.fromkeys(self.tensors, bits))
 
 
+def small_split_warning(images: int, settings: QuantizeSettings) -> str | None:
+    """If even a trial that loses nothing could not show that the drop is within its limit."""
+    allowed = settings.max_accuracy_drop
+    if allowed >= 1 or images * allowed >= _UNSEEN_LOSSES:
+        return None
+    needed = f"at least {ceil(_UNSEEN_LOSSES / allowed):,}" if allowed else "a drop above 0"
+    return (
+        f"The validation split is too small for `bits: auto` to judge: it has {images:,} samples, "
+        f"and a quantize.max_accuracy_drop of {allowed:g} needs {needed}. The widths stay at "
+        f"{ASSUMED_BITS} bits or more. Raise dataset.validation_fraction, or set the widths."
+    )
+
+
 def narrowest_widths(
-    calibration: Calibration,
-    validation: Split,
+    prepared: Prepared,
+    validation: View,
     settings: QuantizeSettings,
     progress: Callable[[str], None],
 ) -> Widths:
     """First one width for everything, then each on its own, those of the most values first."""
-    network = calibration.network
-    float_right = float_classes(network, validation) == validation.labels
+    network, screening, allowed = prepared.network, prepared.screening, settings.max_accuracy_drop
+    gate = Gate(network, validation, [screening.train], screening.outliers["validation"])
+    fewest = ASSUMED_BITS if small_split_warning(len(validation), settings) else MIN_BITS
 
     def passes(widths: Widths) -> bool:
         try:
-            converted = convert(calibration, widths)
+            verdict = gate.judge(prepared.with_widths(widths))
         except WinoforgeError:
             return False
-        right = fixed_classes(converted, validation) == validation.labels
-        lost, gained = np.sum(float_right & ~right), np.sum(right & ~float_right)
-        drop = (lost - gained + _STANDARD_ERRORS * sqrt(lost + gained)) / len(validation)
-        return bool(min(drop, 1) <= settings.max_accuracy_drop)
+        changed = np.sum((verdict.lost | verdict.gained) & verdict.counted)
+        drop = verdict.drop + _STANDARD_ERRORS * sqrt(changed) / len(validation)
+        return min(drop, 1) <= allowed and not verdict.lost_classes(allowed)
 
     def least_bits(with_bits: Callable[[int], Widths], enough: int) -> int:
-        narrower = range(MIN_BITS, enough)
-        return MIN_BITS + bisect_left(narrower, True, key=lambda bits: passes(with_bits(bits)))
+        narrower = range(fewest, enough)
+        return fewest + bisect_left(narrower, True, key=lambda bits: passes(with_bits(bits)))
 
     progress("choosing one width for all layers")
     uniform = least_bits(partial(widths_for, network.nodes, settings), MAX_BITS)

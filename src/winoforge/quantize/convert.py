@@ -11,7 +11,7 @@ from winoforge.ir.node import INPUT, batch_size
 from winoforge.ir.walk import outputs_of
 from winoforge.network.lower import Lowered
 from winoforge.ops.table import op_of
-from winoforge.quantize.calibration import Calibration, first_batches
+from winoforge.quantize.calibration import Calibration
 from winoforge.quantize.formats import integer_layers, layers_in, tensor_formats
 from winoforge.quantize.reference import quantize_input, run_layer
 from winoforge.quantize.scales import choose_scales
@@ -25,9 +25,16 @@ def convert(calibration: Calibration, widths: Widths) -> IntNetwork:
     formats = tensor_formats(network.nodes, widths, calibration.input_range)
     layers = layers_in(network.nodes, widths, formats)
     scales = choose_scales(calibration, layers, formats)
-    graph = _graph(network, formats[INPUT], layers, scales)
+    seen = calibration.tensors[INPUT].extremes
+    graph = _graph(network, formats[INPUT], layers, scales).model_copy(
+        update={
+            "input_gains": calibration.gains,
+            "input_offsets": calibration.offsets,
+            "levelled_range": (float(seen.min()), float(seen.max())),
+        }
+    )
 
-    batches = first_batches(calibration.split, calibration.images, batch_size(layers))
+    batches = calibration.samples.batches(batch_size(layers))
     arrays: dict[str, Arrays] = {}
 
     def fit_and_run(layer: IntLayer, inputs: list[Codes]) -> Codes:
@@ -40,7 +47,7 @@ def convert(calibration: Calibration, widths: Widths) -> IntNetwork:
             arrays[layer.name] = tables
         return run_layer(layer, arrays.get(layer.name, {}), inputs)
 
-    given = np.concatenate([quantize_input(graph, x) for x, _ in batches])
+    given = np.concatenate([quantize_input(graph, x) for x in batches])
     outputs_of(graph.layers, given, fit_and_run)
     return IntNetwork(graph, arrays)
 

@@ -12,10 +12,18 @@ from winoforge.ir.node import INPUT, batch_size
 from winoforge.network.evaluate import run_float, run_node
 from winoforge.network.lower import Lowered
 from winoforge.ops.op import Floats
-from winoforge.quantize.calibration import first_batches, float_tensors
-from winoforge.quantize.evaluation import Confusion, LayerEvaluation
-from winoforge.quantize.reference import classify, quantize_input, run_network, to_classes, trace
+from winoforge.quantize.calibration import float_tensors
+from winoforge.quantize.evaluation import LayerEvaluation
+from winoforge.quantize.reference import (
+    classify,
+    input_coding,
+    quantize_input,
+    run_network,
+    to_classes,
+    trace,
+)
 from winoforge.quantize.scales import needed_ranges
+from winoforge.quantize.view import View
 
 Classes = NDArray[np.int64]
 
@@ -23,33 +31,29 @@ _ERROR_IMAGES = 256  # at most; large images make do with fewer
 _ERROR_BATCHES = 16
 
 
-def float_classes(network: Lowered, split: Split) -> Classes:
-    batches = split.batches(batch_size(network.nodes))
-    return np.concatenate([classify(network.nodes, run_float(network, x)) for x, _ in batches])
+def float_classes(network: Lowered, samples: Split | View) -> Classes:
+    found = [np.empty(0, np.int64)]
+    for x in View.of(samples).batches(batch_size(network.nodes)):
+        with np.errstate(over="ignore", invalid="ignore"):
+            found.append(classify(network.nodes, run_float(network, x)))
+    return np.concatenate(found)
 
 
-def fixed_classes(network: IntNetwork, split: Split) -> Classes:
-    graph = network.graph
-    return np.concatenate(
-        [
-            to_classes(graph, run_network(network, quantize_input(graph, x)))
-            for x, _ in split.batches(batch_size(graph.layers))
-        ]
-    )
+def fixed_classes(network: IntNetwork, samples: Split | View) -> Classes:
+    graph, found = network.graph, [np.empty(0, np.int64)]
+    for x in View.of(samples).batches(batch_size(graph.layers)):
+        found.append(to_classes(graph, run_network(network, quantize_input(graph, x))))
+    return np.concatenate(found)
 
 
-def confusion(labels: Classes, predicted: Classes, classes: int) -> Confusion:
-    counts = np.bincount(labels * classes + predicted, minlength=classes**2)
-    return tuple(map(tuple, counts.reshape(classes, classes).tolist()))
-
-
-def layer_errors(network: Lowered, fixed: IntNetwork, split: Split) -> tuple[LayerEvaluation, ...]:
+def layer_errors(network: Lowered, fixed: IntNetwork, samples: View) -> tuple[LayerEvaluation, ...]:
     """`network` is the float network that `fixed` was made from, so after any equalisation."""
     formats = _formats(fixed.graph)
     needed = needed_ranges(network.nodes, formats)
     squares = {name: np.zeros(3) for name in formats}
-    for x in _sample(network, split):
-        pairs = zip(float_tensors(network, x), _fixed_tensors(network, fixed, x), strict=True)
+    for x in _sample(network, [samples]):
+        in_float = float_tensors(network, input_coding(fixed.graph).levelled(x))
+        pairs = zip(in_float, _fixed_tensors(network, fixed, x), strict=True)
         for (name, exact), (_, got, ideal) in pairs:
             exact, got, ideal = (np.clip(t, *needed[name]) for t in (exact, got, ideal))
             squares[name] += [_energy(got - ideal), _energy(got - exact), _energy(exact)]
@@ -67,13 +71,13 @@ def layer_errors(network: Lowered, fixed: IntNetwork, split: Split) -> tuple[Lay
     )
 
 
-def score_errors(network: Lowered, fixed: IntNetwork, split: Split) -> dict[str, float]:
+def score_errors(network: Lowered, fixed: IntNetwork, samples: list[View]) -> dict[str, float]:
     """How far the scores move when a layer's own error alone is added to the float network."""
     moved = dict.fromkeys(_formats(fixed.graph), 0.0)
     signal = 0.0
     last = network.nodes[-1].name
-    for x in _sample(network, split):
-        exact = dict(float_tensors(network, x))
+    for x in _sample(network, samples):
+        exact = dict(float_tensors(network, input_coding(fixed.graph).levelled(x)))
         signal += _energy(exact[last])
         for name, got, ideal in _fixed_tensors(network, fixed, x):
             changed = {name: exact[name] + got - ideal}
@@ -97,16 +101,22 @@ def _fixed_tensors(
         )
 
     q = quantize_input(fixed.graph, x)
-    yield INPUT, real(INPUT, q), x.reshape(q.shape)
+    given = input_coding(fixed.graph).levelled(x).astype(np.float32)
+    yield (
+        INPUT,
+        real(INPUT, q).reshape(-1, *network.input_shape),
+        given.reshape(-1, *network.input_shape),
+    )
     for layer, inputs, output in trace(fixed, q):
         reals = [real(name, codes) for name, codes in zip(layer.inputs, inputs, strict=True)]
         ideal = run_node(layer, network.arrays.get(layer.name, {}), reals)
         yield layer.name, real(layer.name, output), ideal
 
 
-def _sample(network: Lowered, split: Split) -> Iterator[Floats]:
+def _sample(network: Lowered, views: list[View]) -> Iterator[Floats]:
     size = batch_size(network.nodes)
-    return (x for x, _ in first_batches(split, min(_ERROR_IMAGES, _ERROR_BATCHES * size), size))
+    for view in views:
+        yield from view[: min(_ERROR_IMAGES, _ERROR_BATCHES * size)].batches(size)
 
 
 def _formats(graph: IntGraph) -> dict[str, Format]:
@@ -114,7 +124,7 @@ def _formats(graph: IntGraph) -> dict[str, Format]:
 
 
 def _energy(x: NDArray[Any]) -> float:
-    return float(np.square(x, dtype=np.float64).sum())
+    return float(np.square(np.nan_to_num(x), dtype=np.float64).sum())
 
 
 def _ratio(error: float, signal: float) -> float:

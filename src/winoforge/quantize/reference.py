@@ -13,23 +13,31 @@ from winoforge.ir.node import INPUT, Node, batch_size
 from winoforge.ir.walk import walk
 from winoforge.ops.functions import function_of
 from winoforge.ops.table import op_of
+from winoforge.runtime.coding import Coding
+
+
+def input_coding(graph: IntGraph) -> Coding:
+    form, scale = graph.input_format, graph.scales[INPUT]
+    return Coding(scale, form.zero_point, form.bits, graph.input_gains, graph.input_offsets)
+
+
+def output_coding(graph: IntGraph) -> Coding:
+    last = graph.layers[-1]
+    form, scale = last.output_format, graph.scales[last.name]
+    return Coding(scale, form.zero_point, form.bits, (), graph.score_offsets, graph.score_functions)
 
 
 def quantize_input(graph: IntGraph, x: NDArray[Any]) -> Codes:
     """From preprocessed samples, rounding to nearest and saturating."""
-    form = graph.input_format
-    codes = np.rint(np.asarray(x, np.float64) / graph.scales[INPUT]) + form.zero_point
-    return np.asarray(np.clip(codes, form.low, form.high), np.int16).reshape(-1, *graph.input_shape)
+    return input_coding(graph).encode(x).reshape(-1, *graph.input_shape)
 
 
 def to_scores(graph: IntGraph, q: Integers) -> NDArray[np.float32]:
-    last = graph.layers[-1]
-    steps = np.asarray(q, np.float64) - last.output_format.zero_point
-    return (steps * graph.scales[last.name]).astype(np.float32)
+    return output_coding(graph).decode(q)
 
 
 def to_classes(graph: IntGraph, q: Integers) -> NDArray[np.int64]:
-    return classify(graph.layers, to_scores(graph, q))
+    return classify(graph.layers, output_coding(graph).reals(q))
 
 
 def classify(nodes: Sequence[Node], scores: NDArray[Any]) -> NDArray[np.int64]:

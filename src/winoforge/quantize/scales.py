@@ -47,6 +47,10 @@ def choose_scales(
                 scale *= 2 ** ((bits - _CLIPPING_BITS) / _BITS_PER_DOUBLED_RANGE)
             elif group not in scores:
                 scale = _least_error(scale, [(seen[n], formats[n]) for n in group if n in judged])
+            kept = {name: np.clip(calibration.tensors[name].kept, *limits[name]) for name in group}
+            scale = max(
+                scale, *(_covering((x.min(), x.max()), formats[n]) for n, x in kept.items())
+            )
             scale = min(scale, max(_covering(limits[name], formats[name]) for name in group))
         scales |= dict.fromkeys(group, scale or 1.0)
     _coarsen_for_weights(scales, groups, layers, calibration)

@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from math import prod
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from winoforge.config.quantize import QuantizeSettings
@@ -12,20 +15,14 @@ from winoforge.errors import WinoforgeError
 from winoforge.ir.integer import IntNetwork
 from winoforge.network.graph import TrainedNetwork
 from winoforge.network.lower import Lowered, lower
-from winoforge.quantize.advice import gate_message, scaling_warning, spare_scores_warning
-from winoforge.quantize.auto import narrowest_widths
-from winoforge.quantize.calibration import calibrate
-from winoforge.quantize.convert import convert, convert_to_format
-from winoforge.quantize.equalize import equalize
-from winoforge.quantize.evaluation import Evaluation, correct
-from winoforge.quantize.measure import (
-    confusion,
-    fixed_classes,
-    float_classes,
-    layer_errors,
-    score_errors,
-)
-from winoforge.quantize.widths import widths_for
+from winoforge.quantize.advice import scaling_warning, spare_scores_warning
+from winoforge.quantize.auto import narrowest_widths, small_split_warning
+from winoforge.quantize.evaluation import Evaluation, as_matrix, counted
+from winoforge.quantize.gate import Gate, Verdict
+from winoforge.quantize.measure import layer_errors, score_errors
+from winoforge.quantize.prepare import Prepared, prepare
+from winoforge.quantize.remedies import gate_message
+from winoforge.quantize.view import View
 from winoforge.runner.job import Job
 
 
@@ -58,38 +55,54 @@ def quantize(job: Job) -> None:
 def _quantize_and_judge(
     network: Lowered, dataset: Dataset, settings: QuantizeSettings, progress: Callable[[str], None]
 ) -> tuple[IntNetwork, Evaluation]:
-    validation, test = dataset.split("validation"), dataset.split("test")
-    if settings.format:
-        source, fixed, images = network, convert_to_format(network, settings), 0
+    validation, test = (View.of(dataset.split(name)) for name in ("validation", "test"))
+    progress("calibrating")
+    prepared = prepare(network, dataset, settings)
+    screening, too_small = prepared.screening, None
+    if settings.bits == "auto":
+        too_small = small_split_warning(len(validation), settings)
+        fixed = prepared.with_widths(narrowest_widths(prepared, validation, settings, progress))
     else:
-        progress("calibrating")
-        train, input_range = dataset.split("train"), dataset.preprocessing.value_range()
-        calibration = equalize(calibrate(network, train, settings.calibration_images, input_range))
-        if settings.bits == "auto":
-            widths = narrowest_widths(calibration, validation, settings, progress)
-        else:
-            widths = widths_for(network.nodes, settings)
         progress("rounding the weights")
-        source, fixed = calibration.network, convert(calibration, widths)
-        images = calibration.images
+        fixed = prepared.with_settings(settings)
 
     progress(f"classifying {len(test):,} test images")
-    in_float = float_classes(network, test)
+    lenders = [validation, replace(screening.train, bounds=None)]
+    gate = Gate(prepared.network, test, lenders, screening.outliers["test"])
+    verdict = gate.judge(fixed)
+    in_float, in_fixed = verdict.in_float[: len(test)], verdict.in_fixed[: len(test)]
     named, scores = len(dataset.classes), prod(network.nodes[-1].output_shape)
     classes = (*dataset.classes, *map(str, range(named, scores)))
-    warnings = (spare_scores_warning(scores, named), scaling_warning(network, dataset, in_float))
+    warnings = (
+        spare_scores_warning(scores, named),
+        scaling_warning(prepared.network, dataset, in_float),
+        screening.warning,
+        too_small,
+    )
+    float_counts, fixed_counts = counted(test.labels, in_float), counted(test.labels, in_fixed)
+    ordinary = replace(validation, bounds=screening.train.bounds)
     evaluation = Evaluation(
         classes=classes,
-        float_confusion=confusion(test.labels, in_float, len(classes)),
-        fixed_confusion=confusion(test.labels, fixed_classes(fixed, test), len(classes)),
-        layers=layer_errors(source, fixed, validation),
-        calibration_images=images,
+        float_confusion=as_matrix(float_counts, len(classes)),
+        fixed_confusion=as_matrix(fixed_counts, len(classes)),
+        float_counts=float_counts,
+        fixed_counts=fixed_counts,
+        layers=layer_errors(prepared.source, fixed, ordinary),
+        calibration_images=len(prepared.calibration.samples) if prepared.calibration else 0,
         warnings=tuple(filter(None, warnings)),
     )
-    # From counts, so that a drop of exactly the limit is not failed by float subtraction.
-    lost = correct(evaluation.float_confusion) - correct(evaluation.fixed_confusion)
-    if lost / len(test) > settings.max_accuracy_drop:
-        progress("finding the layers that lose most")
-        errors = score_errors(source, fixed, validation)
-        raise WinoforgeError(gate_message(evaluation, errors, settings))
-    return fixed, evaluation
+    if verdict.passes(settings.max_accuracy_drop):
+        return fixed, evaluation
+
+    @cache
+    def calibrated() -> Prepared:
+        return prepare(network, dataset, settings.model_copy(update={"format": None}))
+
+    def judge(trial: QuantizeSettings) -> Verdict:
+        return gate.judge((calibrated() if settings.format else prepared).with_settings(trial))
+
+    progress("finding the layers that lose most, and trying remedies")
+    lost = gate.samples(verdict.to_blame(settings.max_accuracy_drop))
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = score_errors(prepared.source, fixed, lost)
+    raise WinoforgeError(gate_message(evaluation, verdict, errors, settings, judge))

@@ -31,7 +31,7 @@ def checks(results: Results) -> list[Check]:
 
 def _accuracy(results: Results) -> Check:
     evaluation = results.evaluation
-    lost = correct(evaluation.float_confusion) - correct(evaluation.fixed_confusion)
+    lost = correct(evaluation.float_counts) - correct(evaluation.fixed_counts)
     change = f"{abs(lost):,} {'fewer' if lost > 0 else 'more'}" if lost else "as many"
     detail = (
         f"Of {evaluation.test_images:,} test images, fixed point gets {change} right "

@@ -5,7 +5,7 @@ from math import sqrt
 
 import numpy as np
 
-from winoforge.quantize.evaluation import Confusion
+from winoforge.quantize.evaluation import Counts
 
 _Z_95 = 1.959964
 
@@ -19,18 +19,21 @@ class ClassScores:
     f1: float | None
 
 
-def class_scores(confusion: Confusion) -> list[ClassScores]:
-    counts = np.array(confusion)
-    total = int(counts.sum())
+def class_scores(counts: Counts, classes: int) -> list[ClassScores]:
+    rows, columns, cells = np.array(counts).T
+    total = int(cells.sum())
+    sums = [
+        np.bincount(rows, cells * (rows == columns), classes),
+        np.bincount(rows, cells, classes),
+        np.bincount(columns, cells, classes),
+    ]
     return [
         ClassScores(
             sensitivity=_share(right, actual),
             specificity=_share(total - actual - (predicted - right), total - actual),
             f1=_share(2 * right, actual + predicted),
         )
-        for right, actual, predicted in zip(
-            counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0), strict=True
-        )
+        for right, actual, predicted in zip(*sums, strict=True)
     ]
 
 
@@ -46,13 +49,10 @@ def macro_average(scores: list[ClassScores]) -> ClassScores:
     )
 
 
-def commonest_errors(confusion: Confusion, limit: int) -> list[tuple[int, int, int]]:
+def commonest_errors(counts: Counts, limit: int) -> list[tuple[int, int, int]]:
     """(count, true class, predicted class), for a matrix too large to read."""
     errors = [
-        (count, actual, predicted)
-        for actual, row in enumerate(confusion)
-        for predicted, count in enumerate(row)
-        if count and actual != predicted
+        (count, actual, predicted) for actual, predicted, count in counts if actual != predicted
     ]
     return sorted(errors, key=lambda error: -error[0])[:limit]
 

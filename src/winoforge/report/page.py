@@ -24,6 +24,7 @@ STATES = ("busy", "starved", "blocked")
 SAMPLES_A_CLASS = 8
 MAX_SAMPLES = 160
 MAX_MATRIX = 16  # classes; with more, the commonest errors are listed instead
+MAX_ROWS = 100  # of a table with a row a class
 
 
 @dataclass(frozen=True)
@@ -73,13 +74,18 @@ def _search_values(results: Results) -> dict[str, Any]:
 
 def _accuracy_values(results: Results) -> dict[str, Any]:
     evaluation = results.evaluation
-    exact, fixed = evaluation.float_confusion, evaluation.fixed_confusion
-    scores = [class_scores(exact), class_scores(fixed)]
+    exact, fixed = evaluation.float_counts, evaluation.fixed_counts
+    scores = [class_scores(counts, len(evaluation.classes)) for counts in (exact, fixed)]
+    rows = list(zip(evaluation.classes, zip(*scores, strict=True), strict=True))
+    if len(rows) > MAX_ROWS:
+        tested = [row for row in rows if row[1][1].sensitivity is not None]
+        rows = sorted(tested, key=lambda row: row[1][1].f1 or 0)[:MAX_ROWS]
     large = len(evaluation.classes) > MAX_MATRIX
     return {
         "bits": _width_range(evaluation.layers),
         "interval": wilson_interval(evaluation.fixed_accuracy, evaluation.test_images),
-        "class_scores": list(zip(*scores, strict=True)),
+        "class_scores": rows,
+        "float_cells": {(actual, predicted): count for actual, predicted, count in exact},
         "average_scores": [macro_average(each) for each in scores],
         "commonest_errors": commonest_errors(fixed, MAX_MATRIX) if large else None,
     }
@@ -108,8 +114,8 @@ def _class_rows(data: Dataset) -> list[ClassRow]:
     train = splits[0]
     shown = min(SAMPLES_A_CLASS, max(MAX_SAMPLES // len(data.classes), 1))
     rows = []
-    for label, name in enumerate(data.classes):
-        indices = np.flatnonzero(train.labels == label)[: shown if label < MAX_SAMPLES else 0]
+    for label, name in enumerate(data.classes[:MAX_ROWS]):
+        indices = np.flatnonzero(train.labels == label)[:shown]
         samples = [thumbnail(sample) for sample in train.raw(indices)]
         rows.append(ClassRow(name, [int(count[label]) for count in counts], samples))
     return rows

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import threading
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from winoforge.runtime.description import Model
 from winoforge.runtime.drivers import driver_for
 from winoforge.runtime.errors import WinoforgeError
 from winoforge.runtime.layout import Integers
+from winoforge.runtime.ranges import Watch
 from winoforge.runtime.transport import Transport
 
 REFERENCE = "reference"
@@ -89,6 +91,7 @@ class Accelerator:
         """Scores, a row a sample, from before any final softmax.
 
         `samples` is a batch of raw values as the data set held them, such as pixels from 0 to 255.
+        A RuntimeWarning tells if they are on another scale, or if the input clips them.
         """
         try:
             raw = np.asarray(samples)
@@ -130,9 +133,17 @@ class Accelerator:
 
     def _scores(self, count: int, raw: Callable[[slice], NDArray[Any]]) -> NDArray[np.float32]:
         model = self._model
-        integers = run_integers(
-            self, count, lambda part: model.input.encode(model.preprocessing.apply(raw(part)))
-        )
+        watch = Watch(model.data_range, model.input, model.preprocessing.dtype == "uint8")
+
+        def encoded(part: slice) -> Integers:
+            samples = raw(part)
+            prepared = model.preprocessing.apply(samples)
+            watch.see(samples, prepared)
+            return model.input.encode(prepared)
+
+        integers = run_integers(self, count, encoded)
+        if complaint := watch.complaint():
+            warnings.warn(complaint, RuntimeWarning, stacklevel=3)
         return model.output.decode(integers)
 
 

@@ -5,33 +5,16 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from winoforge.runtime.coding import Coding
 from winoforge.runtime.errors import WinoforgeError
-from winoforge.runtime.layout import Integers, Record
+from winoforge.runtime.layout import Record
 from winoforge.runtime.preprocess import Preprocessing
+from winoforge.runtime.ranges import DataRange
 
 FILE = "accelerator.json"
-VERSION = 1
-
-
-@dataclass(frozen=True)
-class Coding:
-    """An integer q of `bits` bits stands for `scale * (q - zero_point)`."""
-
-    scale: float
-    zero_point: int
-    bits: int
-
-    def encode(self, values: NDArray[np.float32]) -> NDArray[np.int16]:
-        limit = 1 << (self.bits - 1)
-        steps: NDArray[np.float64] = np.rint(values.astype(np.float64) / self.scale)
-        return np.clip(steps + self.zero_point, -limit, limit - 1).astype(np.int16)
-
-    def decode(self, q: Integers) -> NDArray[np.float32]:
-        return ((q.astype(np.float64) - self.zero_point) * self.scale).astype(np.float32)
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -44,6 +27,7 @@ class Model:
     output: Coding
     outputs: int  # scores a sample
     threshold: float | None  # a lone score above this means the second class
+    data_range: DataRange | None = None  # format 1 has none
 
 
 @dataclass(frozen=True)
@@ -78,10 +62,11 @@ def load_description(folder: Path) -> tuple[Model, Hardware]:
             Model(
                 classes=tuple(model["classes"]),
                 preprocessing=Preprocessing.from_json(json.dumps(model["preprocessing"])),
-                input=Coding(**model["input"]),
-                output=Coding(**model["output"]),
+                input=_coding(model["input"]),
+                output=_coding(model["output"]),
                 outputs=model["outputs"],
                 threshold=model["threshold"],
+                data_range=DataRange(**model["data_range"]) if model.get("data_range") else None,
             ),
             Hardware(**(hardware | records)),
         )
@@ -89,3 +74,10 @@ def load_description(folder: Path) -> tuple[Model, Hardware]:
         raise WinoforgeError(
             f"{path}: cannot be read ({error}). Copy the deployment folder again."
         ) from error
+
+
+def _coding(record: dict[str, Any]) -> Coding:
+    fields: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in record.items()
+    }
+    return Coding(**fields)

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from winoforge.runtime.errors import WinoforgeError
-from winoforge.runtime.target import Opener, add_target_options, open_target
+from winoforge.runtime.target import Opener, add_target_options, open_target, printed_warnings
 
 
 def register(commands: argparse._SubParsersAction[argparse.ArgumentParser], opener: Opener) -> None:
@@ -44,7 +44,7 @@ def predict(arguments: argparse.Namespace) -> int:
     samples = read_samples(arguments.inputs)
     if arguments.out:
         _check_output(arguments.out, samples if isinstance(samples, list) else arguments.inputs)
-    with open_target(arguments, arguments.fallback) as accelerator:
+    with open_target(arguments, arguments.fallback) as accelerator, printed_warnings():
         if isinstance(samples, list):
             names, scores = list(map(str, samples)), accelerator.predict_files(samples)
         else:

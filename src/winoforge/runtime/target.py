@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,18 +41,23 @@ def add_target_options(parser: argparse.ArgumentParser, opener: Opener) -> None:
     )
 
 
+@contextmanager
+def printed_warnings() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RuntimeWarning)
+        yield
+    for warning in caught:
+        print(f"warning: {warning.message}", file=sys.stderr)
+
+
 def open_target(arguments: argparse.Namespace, fallback: bool = False) -> Accelerator:
     opener: Opener = arguments.opener
     accelerator_class = opener()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", RuntimeWarning)
-        accelerator = accelerator_class.open(
+    with printed_warnings():
+        return accelerator_class.open(
             arguments.build,
             arguments.on,
             device=arguments.device,
             fallback=fallback,
             timeout=arguments.timeout,
         )
-    for warning in caught:
-        print(f"warning: {warning.message}", file=sys.stderr)
-    return accelerator
