@@ -28,6 +28,7 @@ def steps(context: Context) -> Iterator[Step]:
         modules=partial(_every_layers_modules, context.root / PIPELINE),
         inputs={
             "pipeline": PIPELINE,
+            "network": Path("build/quantized.npz"),
             "vectors": Path("build/vectors.npz"),
             **{f"object:{layer_id}": LAYERS / layer_id / "csim.o" for layer_id in ids},
         },

@@ -31,6 +31,7 @@ def steps(context: Context) -> Iterator[Step]:
         run="winoforge.engines.rtl:core",
         inputs={
             "pipeline": PIPELINE,
+            "network": Path("build/quantized.npz"),
             **logic,
             **{f"rom:{layer}": LAYERS / layer / "rom" for layer in ids},
         },

@@ -35,6 +35,7 @@ def prepare(job, network, **hardware):
     """Makes all that `csim` reads."""
     graph = network.graph
     plan = make_plan(graph.layers, HardwareSettings(**hardware), [load_board(job.root, "kcu116")])
+    network.save(job.output("build/quantized.npz"))
     job.output("build/plan.json").write_text(plan.model_dump_json())
     job.output("build/pipeline.json").write_text(plan.pipeline.model_dump_json())
     inputs = samples(graph.input_shape, graph.input_format, np.random.default_rng(0))
@@ -47,4 +48,5 @@ def prepare(job, network, **hardware):
 
 def run_csim_task(job, plan):
     objects = {f"object:{layer.id}": f"build/layers/{layer.id}/csim.o" for layer in plan.layers}
-    run(job, csim, {}, pipeline="build/pipeline.json", vectors="build/vectors.npz", **objects)
+    files = {"pipeline": "pipeline.json", "network": "quantized.npz", "vectors": "vectors.npz"}
+    run(job, csim, {}, **{role: f"build/{name}" for role, name in files.items()}, **objects)

@@ -1,14 +1,19 @@
 import os
+import shutil
 import time
 
 import pytest
+from PIL import Image
 
 from tests.runner.project import Toy
 from winoforge.cli.main import main
+from winoforge.data.decode import Decoder
+from winoforge.data.preprocess import Preprocessing
+from winoforge.engines.cxx import SIM
 from winoforge.runner.cache import Cache, Result
 from winoforge.runner.digests import listing_of
 from winoforge.runner.job import local_job
-from winoforge.runner.places import cache_folder, write_sealed
+from winoforge.runner.places import cache_folder, partial_beside, write_sealed
 from winoforge.runner.prune import usage
 
 OUTPUT = "build/out"
@@ -69,17 +74,56 @@ def test_pruning_keeps_the_newest_and_the_files_that_they_share(cache, tmp_path,
     assert usage(cache).total <= 25_000
 
 
-def test_emptying_spares_scratch_in_use_and_files_that_are_not_ours(cache, tmp_path):
-    store(cache, "a", {"x": b"x"})
-    theirs = tmp_path / "cache/results/thesis.json"
-    idle = cache.folder / "scratch/idle/file"
-    busy = local_job(tmp_path / "job").scratch_cache("busy") / "file"
-    for file in (theirs, idle, busy):
-        file.parent.mkdir(exist_ok=True)
-        file.write_text("x")
+def decode_a_picture(folder, scratch):
+    Image.new("L", (2, 2)).save(folder / "a.png")
+    list(Decoder(Preprocessing((2, 2, 1)), scratch).batches(folder, ["a.png"], 1))
+
+
+def everything(folder):
+    return {path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()}
+
+
+def test_emptying_spares_scratch_in_use(cache, tmp_path):
+    decode_a_picture(tmp_path, local_job(tmp_path / "job").scratch_cache("images"))
     main(["cache", "prune", "--max-size", "0"])
-    assert usage(cache).result_bytes == 0
-    assert [file.exists() for file in (theirs, idle, busy)] == [True, False, True]
+    assert len(everything(cache.folder / "scratch")) == 1
+
+
+def test_emptying_removes_all_that_is_ours_and_nothing_else(cache, tmp_path):
+    digest, cell = "ab" * 32, "scratch/vivado-ip/2024.2/a/b/" + "ab" * 8
+    headers = "scratch/csim-" + "0" * 16
+    names = [
+        *("../results/thesis.json", "results/notes.txt", "results/mine.partial"),
+        *(f"results/{digest}", "results/old/a", "files/a", "files/ab/photo.png", "files/ab/c/d"),
+        *(f"files/ab/{digest}", "scratch/a", "scratch/mine/a", "scratch/images/cat.png"),
+        *(f"scratch/images/ab/{digest[2:]}", f"{headers}/wf_mine.h", f"{cell}/notes.txt"),
+    ]
+    for name in names:
+        (cache.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (cache.folder / name).write_text("the user's")
+    other = Cache(tmp_path / "other/cache/v1")
+    store(other, "b", {"x": b"another cache's"})
+    [shelf] = other.files.iterdir()
+    (cache.files / shelf.name).symlink_to(shelf)
+    (cache.results / "b").symlink_to(other.results / "b")
+    (cache.results / "nowhere").symlink_to("absent")
+    (cache.folder / "scratch" / f"csim-{'1' * 16}").symlink_to(
+        shutil.copytree(SIM, other.folder / "headers")
+    )
+    os.mkfifo(cache.results / "pipe")
+    theirs, elsewhere = everything(tmp_path / "cache"), everything(other.folder)
+
+    store(cache, "a", {"x": b"x"})
+    decode_a_picture(tmp_path, cache.folder / "scratch/images")
+    for header in SIM.glob("*.h"):
+        shutil.copy(header, cache.folder / headers)
+    (cache.folder / headers / "lock").touch()
+    (cache.folder / cell / f"{'ab' * 8}.xci").write_text("{}")
+    partial_beside(cache.results / "a").write_text("half")
+    for path in everything(tmp_path / "cache"):
+        os.utime(path, (0, 0), follow_symlinks=False)
+    assert main(["cache", "prune", "--max-size", "0"]) == 0
+    assert (everything(tmp_path / "cache"), everything(other.folder)) == (theirs, elsewhere)
 
 
 def test_two_builds_share_it_at_the_same_time(toy, tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from winoforge.errors import WinoforgeError
 from winoforge.resources import TEMPLATES
+from winoforge.runtime.output import write_output
 
 # Each file of the project, and its template.
 FILES = {"project.yaml": "project.yaml", "dodo.py": "dodo.py.txt", ".gitignore": "gitignore"}
@@ -46,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     for name, content in contents.items():
         if name not in present:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(content, encoding="utf-8")
+            write_output(folder / name, content.encode())
         print(f"{'kept ' if name in present else 'wrote'} {folder / name}")
     if ".gitignore" in present and b"build" not in (folder / ".gitignore").read_bytes():
         print("Add build/ to .gitignore.")

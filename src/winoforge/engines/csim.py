@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.engines.cxx import link
+from winoforge.engines.identity import LAYOUT, write_identity
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.kernels.design import Design
@@ -47,7 +48,8 @@ def csim(job: Job) -> None:
     pipeline = Pipeline.load(job.inputs["pipeline"])
     program = job.output(f"build/csim/{PROGRAM}")
     link(job, (job.inputs[f"object:{design.id}"] for design in pipeline.designs), program)
-    shutil.copyfile(job.inputs["pipeline"], program.parent / "pipeline.json")
+    layout = shutil.copyfile(job.inputs["pipeline"], program.with_name(LAYOUT))
+    write_identity(program.parent, [program, layout], job.inputs["network"])
     with np.load(job.inputs["vectors"]) as vectors:
         inputs, expected = vectors["inputs"], vectors["expected"]
 
@@ -84,7 +86,7 @@ def csim(job: Job) -> None:
 def run_csim(build: Path, q: NDArray[Any]) -> Codes:
     """From [n][H][W][C] to [n][outputs], by the simulator that `csim` left in `build`."""
     folder = build.absolute() / "csim"
-    described, planned = folder / "pipeline.json", folder / "plan.json"  # format 1 has the latter
+    described, planned = folder / LAYOUT, folder / "plan.json"  # format 1 has the latter
     if not ((folder / PROGRAM).is_file() and (described.is_file() or planned.is_file())):
         raise WinoforgeError(f"{folder}: holds no C++ simulator. Run `doit csim` to make it.")
     pipeline = Pipeline.load(described) if described.is_file() else Plan.load(planned).pipeline

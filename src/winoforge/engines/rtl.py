@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypedDict
 
+from winoforge.engines.identity import logic_digest, write_identity
 from winoforge.engines.rtl_files import layer_kernels, link_kernels
 from winoforge.ir.bundle import Arrays
 from winoforge.kernels.design import Design, load_layer
@@ -29,8 +30,10 @@ def layer(job: Job) -> None:
 def core(job: Job) -> None:
     own = job.output("build/core")
     write_core(Pipeline.load(job.inputs["pipeline"]), own)
-    parts = [folder for role, folder in job.inputs.items() if role != "pipeline"]
-    gather([own, *parts], job.output("build/rtl"))
+    parts = [folder for role, folder in job.inputs.items() if role not in ("pipeline", "network")]
+    whole = job.output("build/rtl")
+    gather([own, *parts], whole)
+    write_identity(whole, whole.glob("*.mem"), job.inputs["network"], logic_digest([whole]))
 
 
 def write_layer(design: Design, arrays: Arrays, logic: Path, contents: Path) -> None:

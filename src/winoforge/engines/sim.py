@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from winoforge.engines.identity import LAYOUT
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.pipeline.layout import Pipeline, Port
@@ -87,7 +88,8 @@ class Simulator:
 
 def run_sim(build: Path, images: NDArray[Any]) -> NDArray[np.int16]:
     """The RTL's integer outputs for quantised images."""
-    pipeline = Plan.load(build / "plan.json").pipeline
+    own = build / "sim" / LAYOUT  # which format 1 lacks
+    pipeline = Pipeline.load(own) if own.is_file() else Plan.load(build / "plan.json").pipeline
     return Simulator.of(pipeline, build / "sim" / "wf_sim", build / "rtl").run(images).outputs
 
 

@@ -1,10 +1,12 @@
 """The `verilate` task: the core as a program. It reads its ROMs when it starts, so new weights
 need no new program."""
 
+import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from winoforge.engines.identity import LAYOUT, logic_digest, write_identity
 from winoforge.engines.rtl import gather
 from winoforge.pipeline.layout import Pipeline
 from winoforge.render import render
@@ -19,7 +21,10 @@ def verilate(job: Job) -> None:
     parts = [folder for role, folder in job.inputs.items() if role != "pipeline"]
     pipeline = Pipeline.load(job.inputs["pipeline"])
     # Each Verilator release warns of other things, and `sim` checks every bit in any case.
-    build_core(job, pipeline, parts, job.output("build" / PROGRAM), lint=False)
+    program = job.output("build" / PROGRAM)
+    build_core(job, pipeline, parts, program, lint=False)
+    layout = shutil.copyfile(job.inputs["pipeline"], program.with_name(LAYOUT))
+    write_identity(program.parent, [program, layout], logic=logic_digest(parts))
 
 
 def build_core(

@@ -2,18 +2,21 @@
 
 import warnings
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from winoforge.errors import WinoforgeError
 from winoforge.runtime import accelerator
 from winoforge.runtime.accelerator import REFERENCE, SOFTWARE
 from winoforge.runtime.drivers import driver_for
 
+if TYPE_CHECKING:
+    from winoforge.host.build import Build
+
 
 class Accelerator(accelerator.Accelerator):
     """Made by `open`. `on` says where it runs, and `classes` names the scores."""
 
-    _build_folder: Path | None = None
+    _build: "Build | None" = None
 
     @classmethod
     def _open_build(
@@ -39,11 +42,9 @@ class Accelerator(accelerator.Accelerator):
                 warnings.warn(message, RuntimeWarning, stacklevel=3)
                 transport, on = build.software(REFERENCE), REFERENCE
         opened = cls(build.model, transport, on)
-        opened._build_folder = folder
+        opened._build = build
         return opened
 
     def _check_part(self, name: str, task: str) -> None:
-        if self._build_folder:
-            from winoforge.host.consistency import check_part
-
-            check_part(self._build_folder, name, task)
+        if self._build:
+            self._build.check_vectors(name, task)

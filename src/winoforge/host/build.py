@@ -6,12 +6,13 @@ from math import prod
 from pathlib import Path
 
 from winoforge.data.store import Dataset
-from winoforge.engines.csim import run_csim
-from winoforge.engines.sim import run_sim
+from winoforge.engines.identity import file_digest
 from winoforge.errors import WinoforgeError
 from winoforge.flows.boards import open_board
 from winoforge.host.consistency import check_part
+from winoforge.host.contents import check_data, check_vectors
 from winoforge.host.describe import describe_hardware, describe_model
+from winoforge.host.simulation import Simulation
 from winoforge.ir.integer import IntNetwork
 from winoforge.links.table import LINKS
 from winoforge.pipeline.model import Plan
@@ -45,30 +46,36 @@ class Build:
             raise WinoforgeError(f"{folder}: is the project. Open its folder build/ instead.")
         self._folder = folder
         self._quantized = folder / "quantized.npz"
-        check_part(folder, "quantized.npz", "quantize")
-        for name in ("dataset.json", "preprocessing.json"):
-            check_part(folder, f"data/{name}", "data")
+        recorded = [
+            check_part(folder, "quantized.npz", "quantize"),
+            check_part(folder, "data/dataset.json", "data"),
+            check_part(folder, "data/preprocessing.json", "data"),
+        ]
+        self._digest = file_digest(self._quantized)
         self._network = IntNetwork.load(self._quantized)
-        self.model = describe_model(self._network.graph, Dataset.open(folder / "data"))
+        dataset = Dataset.open(folder / "data")
+        if not all(recorded):
+            check_data(folder, dataset, self._network)
+        self.model = describe_model(self._network.graph, dataset)
 
     def software(self, name: str) -> Transport:
         values = prod(self._network.graph.input_shape)
         if name == "reference":
             return Software(partial(run_network, self._network), values)
-        simulate = run_csim if name == "csim" else run_sim
         check_part(self._folder, name, name)
-        stamp = _stamp(self._folder / name)
+        return Software(Simulation(self._folder, name, self._network, self._digest).run, values)
 
-        def run(batch: Integers) -> Integers:
-            if _stamp(self._folder / name) != stamp:
-                raise WinoforgeError(f"{self._folder}: has been built again. Open it again.")
-            return simulate(self._folder, batch)
-
-        return Software(run, values)
+    def check_vectors(self, name: str, task: str) -> None:
+        check_part(self._folder, name, task)
+        check_vectors(self._folder / name, self._network)
 
     def hardware(self, name: str) -> Hardware:
         check_part(self._folder, "plan.json", "plan")
         plan = Plan.load(self._folder / "plan.json")
+        if {layer.design.layer for layer in plan.layers} != set(self._network.graph.layers):
+            raise WinoforgeError(
+                f"{self._folder}: plan.json was made for another quantized.npz. Run `doit plan`."
+            )
         if name not in plan.boards:
             raise WinoforgeError(
                 f"This build does not run on '{name}'. Choose from "
@@ -78,7 +85,3 @@ class Build:
         board, mhz = open_board(self._folder.parent, name), plan.boards[name].clock_mhz
         deployment = LINKS[board.link].deployment(board, mhz)
         return describe_hardware(name, mhz, deployment, plan.pipeline, self._quantized)
-
-
-def _stamp(folder: Path) -> list[int]:
-    return sorted(file.stat().st_mtime_ns for file in folder.glob("*"))

@@ -13,16 +13,19 @@ from winoforge.runner.records import Record, Records
 FIRST_TASK = "quantize"
 
 
-def check_part(folder: Path, name: str, task: str) -> None:
-    """Refuses `folder/name`, which `task` makes, if it is missing, altered or left behind."""
+def check_part(folder: Path, name: str, task: str) -> bool:
+    """Refuses `folder/name`, which `task` makes, if it is missing, altered or left behind.
+
+    Returns whether there was a record to tell by.
+    """
     if not (folder / name).exists():
         raise WinoforgeError(f"{folder / name}: has not been built. Run `doit {task}`.")
     if folder.name != "build":
-        return
+        return False
     records = Records(folder.parent)
     record = records.get(task)
     if record is None:
-        return
+        return False
     path = Path("build", name)
     if Digests(folder.parent).look(path).digest not in _recorded_digests(record, path):
         raise WinoforgeError(f"{folder / name}: was changed outside the build. Run `doit {task}`.")
@@ -31,6 +34,7 @@ def check_part(folder: Path, name: str, task: str) -> None:
             f"{folder / name}: is out of date, because {changed} has changed since. "
             f"Run `doit {task}`."
         )
+    return True
 
 
 def _recorded_digests(record: Record, path: Path) -> list[str | None]:

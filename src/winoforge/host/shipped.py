@@ -18,6 +18,7 @@ _RUNTIME = (
     "drivers",
     "errors",
     "layout",
+    "output",
     "predict_command",
     "preprocess",
     "ranges",

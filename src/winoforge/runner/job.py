@@ -32,7 +32,10 @@ class Job:
         return target
 
     def scratch_cache(self, name: str) -> Path:
-        """A folder that outlives the run and is shared between builds. It may only save time."""
+        """A folder that outlives the run and is shared between builds. It may only save time.
+
+        `cache prune` removes only such files of it as `runner.ours` describes.
+        """
         folder = cache_folder() / "scratch" / name
         try:
             folder.mkdir(parents=True, exist_ok=True)

@@ -3,12 +3,13 @@
 import contextlib
 import fcntl
 import os
-import shutil
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from winoforge.runner.cache import Cache
+from winoforge.runner import ours
+from winoforge.runner.cache import Cache, Result
 
 # A file that no entry names may belong to a result that another build is storing right now.
 GRACE_SECONDS = 3600
@@ -26,62 +27,77 @@ class Usage:
 
 
 def usage(cache: Cache) -> Usage:
+    results = _results(cache)
     return Usage(
-        len(list(cache.results.glob("[!.]*"))),
-        _size(cache.results) + _size(cache.files),
-        _size(cache.folder / "scratch"),
+        len(results),
+        _size(results) + _size(ours.stored_files(cache.files)),
+        sum(map(_size, _scratch(cache).values())),
     )
 
 
 def prune(cache: Cache, max_bytes: float, max_age_seconds: float) -> None:
     """Keeps the most recently used results and scratch folders, within both limits."""
     now = time.time()
-    items = [*cache.results.glob("*"), *(cache.folder / "scratch").glob("*")]
+    results, scratch = _results(cache), _scratch(cache)
     kept: set[str] = set()
     dropped: set[str] = set()
     total = 0
-    for used, item in sorted(((_used(item), item) for item in items), reverse=True):
-        result = None if item.is_dir() else cache.find(item.name)
-        if not (result or item.is_dir()):
-            if item.suffix != ".partial" or now - used > GRACE_SECONDS:
-                item.unlink(missing_ok=True)
-            continue
-        hashes = result.hashes() if result else set()
-        size = _size(item) + sum(_size(cache.file(digest)) for digest in hashes - kept)
+    for used, item in sorted(((_used(item), item) for item in (*results, *scratch)), reverse=True):
+        hashes = results[item].hashes() if item in results else set()
+        size = _size(scratch.get(item, [item])) + _size(map(cache.file, hashes - kept))
         if now - used < max_age_seconds and total + size <= max_bytes:
             total += size
             kept |= hashes
-        elif result:
+        elif item in results:
             item.unlink(missing_ok=True)
             dropped |= hashes
         else:
-            _remove_unless_in_use(item)
-    for file in cache.files.glob("*/*"):
-        if file.name in kept:
+            _remove_unless_in_use(item, scratch[item])
+
+    partials = [f for f in ours.plain_files(cache.results) if ours.PARTIAL.fullmatch(f.name)]
+    for file in (*partials, *ours.stored_files(cache.files)):
+        abandoned = now - _used(file) > GRACE_SECONDS
+        if ours.PARTIAL.fullmatch(file.name):
+            if abandoned:
+                file.unlink(missing_ok=True)
+        elif file.name in kept:
             continue
-        if (
-            file.name in dropped
-            or now - _used(file) > GRACE_SECONDS
-            or total + _size(file) > max_bytes
-        ):
-            file.unlink(missing_ok=True)
+        elif file.name in dropped or abandoned or total + _size([file]) > max_bytes:
+            with contextlib.suppress(FileNotFoundError, PermissionError):
+                if ours.has_its_digest(file):
+                    file.unlink()
         else:
-            total += _size(file)
+            total += _size([file])
 
 
-def _remove_unless_in_use(folder: Path) -> None:
+def _results(cache: Cache) -> dict[Path, Result]:
+    sealed = filter(ours.looks_sealed, ours.plain_files(cache.results))
+    return {file: result for file in sealed if (result := cache.find(file.name))}
+
+
+def _scratch(cache: Cache) -> dict[Path, list[Path]]:
+    folders = ours.plain_folders(cache.folder / "scratch")
+    return {folder: files for folder in folders if (files := ours.scratch_files(folder))}
+
+
+def _remove_unless_in_use(folder: Path, files: list[Path]) -> None:
     """`Job.scratch_cache` holds a shared lock for as long as its task runs."""
-    with contextlib.suppress(FileNotFoundError):
+    with contextlib.suppress(FileNotFoundError), contextlib.ExitStack() as stack:
         handle = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, handle)
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return
         except OSError:
             pass  # NFS cannot lock a folder
-        finally:
-            os.close(handle)
-        shutil.rmtree(folder)
+        doomed = [file for file in files if ours.is_scratch(folder, file)]
+        for file in doomed:
+            file.unlink(missing_ok=True)
+        emptied = {up for file in doomed for up in file.parents if up.is_relative_to(folder)}
+        for inner in sorted(emptied, reverse=True):
+            with contextlib.suppress(OSError):  # it still holds something that is not ours
+                inner.rmdir()
 
 
 def _used(path: Path) -> float:
@@ -91,8 +107,9 @@ def _used(path: Path) -> float:
         return 0
 
 
-def _size(path: Path) -> int:
-    try:
-        return sum(map(_size, path.iterdir())) if path.is_dir() else path.stat().st_size
-    except FileNotFoundError:
-        return 0
+def _size(files: Iterable[Path]) -> int:
+    total = 0
+    for file in files:
+        with contextlib.suppress(OSError):
+            total += file.stat().st_size
+    return total

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import os
+import io
 from pathlib import Path
 
 from winoforge.runtime.errors import WinoforgeError
+from winoforge.runtime.output import can_write, write_output
 from winoforge.runtime.target import Opener, add_target_options, open_target, printed_warnings
 
 
@@ -51,8 +52,9 @@ def predict(arguments: argparse.Namespace) -> int:
             scores = accelerator.predict(samples)
             names = list(map(str, range(len(scores))))
     if arguments.out:
-        with arguments.out.open("wb") as file:  # given a name, NumPy would add to it
-            np.save(file, scores)
+        content = io.BytesIO()
+        np.save(content, scores)
+        write_output(arguments.out, content.getvalue())
     for name, label in zip(names, accelerator.classify(scores), strict=True):
         print(f"{_printable(name)}\t{_printable(label)}")
     return 0
@@ -60,8 +62,10 @@ def predict(arguments: argparse.Namespace) -> int:
 
 def _check_output(out: Path, inputs: list[Path]) -> None:
     """Before the work, which can take long."""
-    if out.is_dir() or not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
-        raise WinoforgeError(f"--out {out}: must name a file in a folder that can be written.")
+    if not can_write(out):
+        raise WinoforgeError(
+            f"--out {out}: must name a writable file in a folder that can be written."
+        )
     if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
         raise WinoforgeError(f"--out {out}: is an input, and would be overwritten. Name another.")
 

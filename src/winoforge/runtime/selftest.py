@@ -34,6 +34,11 @@ def selftest(accelerator: Accelerator, folder: Path) -> Outcome:
     except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise WinoforgeError(f"{folder / FILE}: cannot be read ({error}). Run doit.") from error
 
+    model = accelerator._model
+    shapes = (inputs.shape[1:], expected.shape[1:])
+    if shapes != (tuple(model.preprocessing.shape), (model.outputs,)):
+        raise WinoforgeError(f"{folder / FILE}: is another network's. Copy the folder again.")
+
     order = np.arange(len(inputs))
     while True:
         start = time.perf_counter()
