@@ -8,7 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from winoforge.engines.hls_files import copied_files, sources_folder
+from winoforge.families.table import FAMILIES
 from winoforge.flows.amd.flow import clocks_by_part
+from winoforge.flows.amd.hls_layout import ip_folder, result_file
 from winoforge.kernels.design import Design
 from winoforge.pipeline.layout import Pipeline
 from winoforge.resources import HLS_SRC, TEMPLATES
@@ -21,6 +23,7 @@ def steps(context: Context) -> Iterator[Step]:
     ids = context.outline.layer_ids
     for layer_id in ids:
         yield from _layer_steps(context, layer_id)
+        yield from _vitis_steps(context, layer_id)
     yield Step(
         name="csim",
         summary="Run the C++ engine against the integer reference, and count its loop trips",
@@ -61,18 +64,50 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
         tools=["g++"],
         packages=["hls4ml"],
     )
+
+
+def _vitis_steps(context: Context, layer_id: str) -> Iterator[Step]:
+    """A step for each part, so that one's clock leaves the others' IP alone."""
+    project, vendor = context.project, context.project.vendor
     clocks = clocks_by_part(context.boards, project.hardware)
+    default = bool(clocks) and project.hardware.engine == "hls"
+    hint = f"{sources_folder(layer_id)}/ also runs by hand on another machine."
+    for part, mhz in clocks.items():
+        yield Step(
+            name=f"hls:{layer_id}@{part}",
+            summary="Make the layer's IP for this part with Vitis HLS",
+            run="winoforge.flows.amd.hls:synthesise",
+            params={
+                "id": layer_id,
+                "part": part,
+                "clock_mhz": mhz,
+                "cosim_minutes": vendor.cosim_minutes if vendor.cosim else None,
+            },
+            inputs={"sources": sources_folder(layer_id)},
+            outputs=[ip_folder(layer_id, part), result_file(layer_id, part)],
+            tools=["vitis-hls"],
+            missing_tool_hint=hint,
+            default=default,
+        )
+    families = {board.part: board.family for board in context.boards if board.part in clocks}
     yield Step(
         name=f"hls:{layer_id}",
-        summary="Make the layer's IP with Vitis HLS",
-        run="winoforge.flows.amd.hls:synthesise",
-        params={"id": layer_id, "clocks": clocks},
-        inputs={"sources": sources_folder(layer_id)},
-        outputs=[folder / "ip", folder / "hls.json"],
-        tools=["vitis-hls"],
-        missing_tool_hint=f"{sources_folder(layer_id)}/ also runs by hand on another machine.",
-        default=bool(clocks) and project.hardware.engine == "hls",
+        summary="Make the layer's IP for every AMD part, and compare it with the plan",
+        run="winoforge.flows.amd.hls_summary:summarise",
+        params={"families": dict(sorted(families.items()))},
+        inputs={
+            "layer": layer_file(layer_id),
+            **{f"part:{part}": result_file(layer_id, part) for part in clocks},
+        },
+        modules=from_design(context.root, layer_id, partial(_modules, list(families.values()))),
+        outputs=[result_file(layer_id)],
+        missing_tool_hint=hint,
+        default=default,
     )
+
+
+def _modules(families: list[str], design: Design) -> list[str]:
+    return [*design.modules(), *FAMILIES.modules(families)]
 
 
 def _sources(cosim: bool, design: Design) -> list[Path]:

@@ -21,7 +21,7 @@ def steps(context: Context) -> Iterator[Step]:
             *FAMILIES.modules(),
         ],
         params={
-            "hardware": context.project.hardware.model_dump(mode="json", exclude={"engine"}),
+            "hardware": context.project.hardware.model_dump(mode="json"),
             "boards": [board.model_dump(mode="json") for board in context.boards],
         },
         inputs={"network": Path("build/quantized.npz")},

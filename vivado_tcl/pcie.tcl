@@ -60,6 +60,7 @@ proc wf::add_ddr4 {} {
     connect ddr4/c0_ddr4_ui_clk_sync_rst memory_reset/ext_reset_in
     expect memory_reset C_EXT_RESET_HIGH 1
     connect memory_reset/peripheral_aresetn ddr4/c0_ddr4_aresetn
+    connect ddr4/c0_init_calib_complete shell/memory_calibrated
 }
 
 proc wf::add_clock_port {name mhz load} {

@@ -54,7 +54,19 @@ proc wf::add_processor {} {
             PCW_ENET0_ENET0_IO "MIO 16 .. 27"
     }
     configure ps [dict merge $properties $settings(processing_system)]
+    if {[get_property CONFIG.PCW_IO_IO_PLL_FREQMHZ [cell ps]] != $settings(io_pll_mhz)} {
+        force_io_pll $settings(io_pll_mhz)
+    }
     expect ps PCW_IO_IO_PLL_FREQMHZ $settings(io_pll_mhz)
+}
+
+# If Vivado chose otherwise after all. The crystal has 33.3 MHz, and FCLK0 must keep its 100.
+proc wf::force_io_pll {mhz} {
+    configure ps {PCW_OVERRIDE_BASIC_CLOCK 1}
+    configure ps [dict create \
+        PCW_IOPLL_CTRL_FBDIV [expr {round($mhz * 3 / 100.0)}] \
+        PCW_FCLK0_PERIPHERAL_DIVISOR0 [expr {round($mhz / 100.0)}] \
+        PCW_FCLK0_PERIPHERAL_DIVISOR1 1]
 }
 
 # PYNQ reads the design's description beside the bitstream.

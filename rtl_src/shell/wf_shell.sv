@@ -47,6 +47,7 @@ module wf_shell #(
     input  logic        read_error,
     input  logic        write_error,
     input  logic        framing_error,
+    input  logic        memory_uncalibrated,
 
     input  logic [BUS_BITS-1:0] images_data,
     input  logic                images_valid,

@@ -32,7 +32,8 @@ module wf_shell_registers (
     input  logic [31:0] class_index,
     input  logic [31:0] images_done,
     input  logic [63:0] cycles,
-    input  logic [31:0] errors
+    input  logic [31:0] errors,
+    input  logic        memory_uncalibrated
 );
   logic done, ready, class_valid, global_enable;
   logic [1:0] enabled, raised;  // interrupts: done, ready
@@ -127,6 +128,8 @@ module wf_shell_registers (
         wf_shell_pkg::IDENTITY_2, wf_shell_pkg::IDENTITY_3:
         rdata <= identity;
         wf_shell_pkg::SIGNATURE: rdata <= wf_shell_pkg::SIGNATURE_VALUE;
+        wf_shell_pkg::MEMORY:
+        rdata <= 32'(memory_uncalibrated) << wf_shell_pkg::MEMORY_UNCALIBRATED;
         wf_shell_pkg::IMAGE_ADDRESS_LOW: rdata <= image_address[31:0];
         wf_shell_pkg::IMAGE_ADDRESS_HIGH: rdata <= image_address[63:32];
         default: rdata <= '0;

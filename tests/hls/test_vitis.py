@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,8 @@ from winoforge.config.hardware import HardwareSettings
 from winoforge.errors import WinoforgeError
 from winoforge.flows.amd.flow import clocks_by_part
 from winoforge.flows.amd.hls import HlsResult, synthesise
+from winoforge.flows.amd.hls_layout import ip_folder, result_file
+from winoforge.flows.amd.hls_summary import summarise
 from winoforge.runner.job import local_job
 
 pytestmark = pytest.mark.skipif(not shutil.which("tclsh"), reason="needs tclsh")
@@ -47,9 +50,14 @@ def sources(job, cosim=False):
     return make_headers(job, design_with(int_layer("global_max_pool", (2, 2, 1))), {}, cosim)
 
 
-def build(job, clocks=None, cosim=False):
-    params = {"id": "dut", "clocks": {KU5P: 150} if clocks is None else clocks}
-    run(job, synthesise, params, sources=sources(job, cosim))
+def build(job, clocks=None, cosim=False, minutes=1):
+    clocks, folder = {KU5P: 150} if clocks is None else clocks, sources(job, cosim)
+    for part, mhz in clocks.items():
+        params = {"id": "dut", "part": part, "clock_mhz": mhz, "cosim_minutes": cosim and minutes}
+        run(replace(job, work=job.work / part), synthesise, params, sources=folder)
+    families = {part: "xcup" if part == KU5P else "xc7" for part in clocks}
+    parts = {f"part:{part}": result_file("dut", part) for part in clocks}
+    run(job, summarise, {"families": families}, layer=folder.with_name("layer.npz"), **parts)
     return HlsResult.load(job.root / "build/layers/dut/hls.json")
 
 
@@ -74,6 +82,22 @@ def test_each_part_gets_an_ip_for_its_fastest_board(job, install):
     for part in (Z7020, KU5P):
         component = job.root / "build/layers/dut/ip" / part / "component.xml"
         assert component.read_text() == f"xilinx.com:hls:wf_layer_dut:1.0 {part}\n"
+
+
+@pytest.mark.parametrize("command", ["set_param", "config_compile"])
+def test_a_release_without_the_hidden_option_builds_too(job, install, monkeypatch, command):
+    install("vitis-run")
+    monkeypatch.setenv("FAKE_FAULT", f"error in {command}")
+    assert build(job).parts[KU5P].achieved_ii == 1
+    assert f"going on without `{command} " in job.log.read_text()
+
+
+def test_an_endless_co_simulation_is_stopped_and_the_ip_kept(job, install, monkeypatch):
+    install("vitis-run")
+    monkeypatch.setenv("FAKE_FAULT", "endless cosim")
+    assert build(job, cosim=True, minutes=0.005).parts[KU5P].cosim == "timed out"
+    assert "Raise vendor.cosim_minutes" in job.warnings[0]
+    assert (job.root / ip_folder("dut", KU5P) / "component.xml").is_file()
 
 
 def test_co_simulation_runs_when_asked_for(job, install):
@@ -107,6 +131,9 @@ def test_a_failure_of_the_tool_fails_the_task(job, install, monkeypatch, fault, 
     [
         ("II 3", 3, "loop multiply reached II 3, not 1 as planned"),
         ("no pipeline", None, "loop multiply was not pipelined"),
+        ("slow buffer", 2, "try vendor.blocking_writes"),
+        ("more DSPs", 1, "estimates 6 DSPs, where the plan has 0"),
+        ("more block RAM", 1, "estimates 1.5 block RAMs, where the plan has 0"),
         ("slow clock", 1, "above the 6.667 ns asked for"),
     ],
 )

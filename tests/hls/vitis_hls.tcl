@@ -51,7 +51,9 @@ proc write {path text} {
 
 proc report {module loops} {
     set estimate [expr {$::period * ($::fault eq "slow clock" ? 1.2 : 0.7)}]
-    set area "<BRAM_18K>2</BRAM_18K><DSP>6</DSP><FF>30</FF><LUT>40</LUT><URAM>0</URAM>"
+    set dsp [expr {$::fault eq "more DSPs" ? 6 : 0}]
+    set bram [expr {$::fault eq "more block RAM" ? 3 : 0}]
+    set area "<BRAM_18K>$bram</BRAM_18K><DSP>$dsp</DSP><FF>30</FF><LUT>40</LUT><URAM>0</URAM>"
     write syn/report/${module}_csynth.xml "<profile>
         <ReportVersion><Version>2024.2</Version></ReportVersion>
         <UserAssignments><Part>$::part</Part><TopModelName>$module</TopModelName>
@@ -86,7 +88,8 @@ command csynth_design {set_top add_files set_part create_clock} {} 0 {
         "II 3" <PipelineII>3</PipelineII> "no pipeline" ""
     }] $::fault]
     report $::top {}
-    report buffer_s {<buffer><TripCount>undef</TripCount><PipelineII>1</PipelineII></buffer>}
+    set pace [expr {$::fault eq "slow buffer" ? 2 : 1}]
+    report buffer_s "<buffer><TripCount>undef</TripCount><PipelineII>$pace</PipelineII></buffer>"
     report multiply_s "<multiply><TripCount>72</TripCount>$ii</multiply>"
     if {$::fault eq "cut report"} {write syn/report/${::top}_csynth.xml <profile>}
 }
@@ -94,7 +97,7 @@ command cosim_design csynth_design {-rtl verilog} 0 {
     foreach needed {testbench.cpp in0.bin expected.bin} {
         if {"tb:$needed" ni $::files} {error "the test bench lacks $needed"}
     }
-    if {$::fault eq "endless cosim"} {exec sleep 600 >@stdout}
+    if {$::fault eq "endless cosim"} {after 600000}
     set status [expr {$::fault eq "cosim mismatch" ? "Fail" : "Pass"}]
     write sim/report/${::top}_cosim.rpt "|      VHDL|        NA|  NA|\n|   Verilog|      $status|  90|"
 }

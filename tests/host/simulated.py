@@ -75,7 +75,7 @@ class Channel(ctypes.Structure):
 class Knobs(ctypes.Structure):
     _fields_ = (
         ("memory", c_void_p),
-        *((name, c_uint64) for name in ("size", "latency", "frozen")),
+        *((name, c_uint64) for name in ("size", "latency", "frozen", "uncalibrated")),
         *((name, Channel) for name in ("send", "receive")),
     )
 

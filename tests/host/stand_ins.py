@@ -147,8 +147,12 @@ class Pynq:
         self._next_address = MEMORY_ADDRESS
         self.loaded = []
         self.allocated = 0
+        self._cached = ["an earlier overlay's description"]
+        self.PL = SimpleNamespace(reset=self._cached.clear)
 
     def Overlay(self, bitfile_name):
+        assert not self._cached, "PYNQ 3.0 would go on with the cached description"
+        self._cached.append(bitfile_name)
         if not Path(bitfile_name).with_suffix(".hwh").is_file():
             raise ValueError("Cannot find HWH file")
         self.loaded.append(bitfile_name)

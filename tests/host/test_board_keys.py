@@ -9,18 +9,20 @@ from winoforge.config.project import Project
 from winoforge.flows.boards import open_board
 from winoforge.resources import BOARDS, PACKAGE
 from winoforge.runner.code import Code
+from winoforge.runner.graph import Graph
+from winoforge.runner.tools import Tool
 
 NAMES = ("kcu116", "pynq-z2", "ulx3s")
 SHARED = {"regmap", "identity", "synth:conv"}
 
 
-def declared(root, **hardware):
+def declared(root, *more, **hardware):
     """All but `program`, which always runs."""
     project = Project(dataset={"source": "."}, model="-", hardware={"engine": "rtl", **hardware})
     boards = tuple(open_board(root, name) for name in NAMES)
-    outline = SimpleNamespace(layer_ids=("conv",))
+    outline = SimpleNamespace(layer_ids=("conv",), op_modules=list, node_ops=())
     context = SimpleNamespace(root=root, project=project, boards=boards, outline=outline)
-    groups = ("shell", "synth", "boards", "host")
+    groups = ("shell", "synth", "boards", "host", *more)
     modules = (importlib.import_module(f"winoforge.tasks.{group}") for group in groups)
     return {s.name: s for module in modules for s in module.steps(context) if not s.always}
 
@@ -95,3 +97,15 @@ def test_a_step_has_only_the_board_fields_that_it_reads(tmp_path, old, new, step
     (tmp_path / "boards").mkdir()
     (tmp_path / "boards/kcu116.yaml").write_text(text.replace(old, new))
     assert changed(before, declared(tmp_path)) == steps
+
+
+def test_a_clock_leaves_the_other_parts_ip_and_bitstream_alone(tmp_path):
+    before, after = (
+        declared(tmp_path, "hls", engine="hls", clock_mhz={"pynq-z2": mhz}) for mhz in (40, 50)
+    )
+    edited = [name for name in before if before[name].params != after[name].params]
+    reached = Graph(after.values(), find=lambda name: Tool(name, (name,))).downstream(edited)
+    assert reached == {
+        *("hls:conv", "hls:conv@xc7z020clg400-1"),
+        *(f"{task}:pynq-z2" for task in ("blockdesign", "bitstream", "deploy")),
+    }

@@ -142,3 +142,10 @@ def test_the_cpp_example_gives_the_reference_scores(built, card_library, worksho
     command = [program, tmp_path / "image.bin", tmp_path / "xdma0"]
     output = subprocess.check_output(command, cwd=workshop / "rtl", text=True)
     assert output == f"class {scores.argmax()}, scores {' '.join(map(str, scores))}\n"
+
+
+def test_memory_that_is_not_calibrated_is_named_before_any_write(built, driver):
+    driver.card.knobs.uncalibrated = True
+    with pytest.raises(WinoforgeError, match=r"not finished its calibration.*vendor\.ddr4"):
+        Accelerator.open(built.build, "kcu116", device=driver.device, timeout=0.1)
+    assert driver.card.writes == []

@@ -15,7 +15,7 @@ from winoforge.flows.open.model import Route, Synthesis
 from winoforge.flows.open.pack import pack
 from winoforge.flows.open.route import route
 from winoforge.flows.open.synthesis import make_netlist, synthesise_layer
-from winoforge.resources import RTL_SRC
+from winoforge.resources import CONSTRAINTS, RTL_SRC
 from winoforge.runner.job import local_job
 from winoforge.runner.tools import run_tool
 
@@ -37,6 +37,9 @@ def lay_out(folder):
     for part, roms in (("layer", ROMS), ("top", [IDENTITY])):
         shutil.copy(RTL_SRC / "wf_rom.sv", folder / part)
         list_roms(folder / part, roms)
+    held = [line for line in (CONSTRAINTS / "ulx3s.lpf").read_text().split("\n") if "held_" in line]
+    with (folder / "top/board.lpf").open("a") as pins:
+        print(*held, sep="\n", file=pins)
     (folder / "rom").mkdir()
     draw = random.Random(0)
     for rom in [*ROMS, IDENTITY]:
@@ -166,3 +169,7 @@ def test_an_unconstrained_pin_fails(copy):
 def test_a_design_over_capacity_is_stopped_before_routing(copy):
     with pytest.raises(WinoforgeError, match="needs 8 BRAM of 5"):
         place(copy, capacity={"dsp": 28, "lut": 24288, "ff": 24288, "bram": 5})
+
+
+def test_the_pull_ups_of_pins_that_no_logic_reads_survive_routing(built):
+    assert (built / "build/tiny/route/placeholders.config").read_text().count("PULLMODE UP") == 2

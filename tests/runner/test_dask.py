@@ -58,9 +58,9 @@ def test_ctrl_c_ends_the_task_on_a_scheduler_that_lives_on(toy):
     assert toy.build().ran == set()  # which needs no cluster
 
 
-def test_slurm_jobs_are_submitted_and_cancelled(toy):
+def use_slurm(toy, **scripts):
     pytest.importorskip("dask_jobqueue")
-    for name, script in (("sbatch", SBATCH), ("scancel", SCANCEL)):
+    for name, script in ({"sbatch": SBATCH, "scancel": SCANCEL} | scripts).items():
         toy.write(f"bin/{name}", script)
         (toy.root / "bin" / name).chmod(0o755)
     toy.environment = {"PATH": f"{toy.root / 'bin'}{os.pathsep}{os.environ['PATH']}"}
@@ -75,6 +75,10 @@ def test_slurm_jobs_are_submitted_and_cancelled(toy):
     toy.configure(
         parts=PARTS, executor={"cluster": "slurm", "workers": 1, "cores": 4, "slurm": slurm}
     )
+
+
+def test_slurm_jobs_are_submitted_and_cancelled(toy):
+    use_slurm(toy)
     with toy.held("part:b") as (process, [stage, worker, threads]):
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
@@ -84,3 +88,30 @@ def test_slurm_jobs_are_submitted_and_cancelled(toy):
     script = (toy.root / "bin/sbatch.script").read_text()
     assert "#SBATCH -p fpga" in script
     assert "#SBATCH --cpus-per-task=4" in script
+
+
+@pytest.mark.parametrize("resubmits", [True, False])
+def test_an_expired_job_is_submitted_again_or_the_refusal_is_shown(toy, resubmits):
+    use_slurm(toy, squeue="#!/bin/sh\nexit 1\n")
+    with toy.held("part:b") as (process, [stage, worker, _]):
+        if not resubmits:
+            toy.write("bin/sbatch", "#!/bin/sh\necho 'the allocation is used up' >&2\nexit 1\n")
+        os.kill(worker, signal.SIGKILL)
+        wait_until(lambda: not alive(stage))
+        toy.release()
+        text, _ = process.communicate(timeout=100)
+    assert (process.returncode == 0) == resubmits, text
+    if resubmits:
+        assert toy.results() == toy.expected()
+    else:
+        assert "the allocation is used up" in text and "Traceback" not in text, text
+
+
+def test_jobs_that_never_bring_a_worker_fail_the_build(toy):
+    nothing = "#!/bin/sh\n"
+    sbatch = f'{nothing}echo "Submitted batch job $$"\n'
+    use_slurm(toy, sbatch=sbatch, scancel=nothing, squeue=nothing)
+    with toy.start() as process:
+        text, _ = process.communicate(timeout=100)
+    assert process.returncode != 0
+    assert "keep ending before their workers connect" in " ".join(text.split())

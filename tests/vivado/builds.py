@@ -12,7 +12,7 @@ from tests.networks import int_network, stack
 from winoforge.config.project import Project
 from winoforge.engines.hls_files import sources_folder
 from winoforge.flows.amd.hls import HlsResult, PartResult
-from winoforge.flows.amd.hls_layout import ip_folder
+from winoforge.flows.amd.hls_layout import ip_folder, result_file
 from winoforge.flows.amd.hls_report import HlsResources, Synthesis
 from winoforge.flows.boards import open_board
 from winoforge.pipeline.identifiers import layer_ids
@@ -49,7 +49,8 @@ class Build:
         self.ids = list(
             layer_ids(layer.name for layer in branching_network().graph.layers).values()
         )
-        context = Context(root, project, (self.board,), SimpleNamespace(layer_ids=self.ids))
+        outline = SimpleNamespace(layer_ids=self.ids, op_modules=list, node_ops=())
+        context = Context(root, project, (self.board,), outline)
         groups = (plan, rtl, hls, shell, boards)
         self.steps = {step.name: step for group in groups for step in group.steps(context)}
 
@@ -79,7 +80,7 @@ class Build:
         return self.run(f"bitstream:{self.board.name}")
 
     def fake_hls_results(self, **used):
-        """What `hls:<id>` leaves."""
+        """What `hls:<id>@<part>` leaves."""
         used = HlsResources(**{"bram_18k": 1, "dsp": 2, "ff": 9, "lut": 9, "uram": 0} | used)
         unused = dict.fromkeys(("latency_best", "latency_worst", "interval_min", "interval_max"))
         synthesis = Synthesis(
@@ -97,7 +98,7 @@ class Build:
             target = self.root / ip_folder(id_, self.board.part)
             fake_ip(self.root / sources_folder(id_), id_, target)
             result = HlsResult(id=id_, parts={self.board.part: part})
-            (self.root / "build/layers" / id_ / "hls.json").write_text(result.model_dump_json())
+            result.save(self.root / result_file(id_, self.board.part))
         return self
 
     def by_hand(self, *arguments):

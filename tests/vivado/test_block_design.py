@@ -97,7 +97,8 @@ FAULTS = {
     "overlapping addresses": (ZYNQ, "0x43C00000", "0x40400000", "overlapping addresses"),
     "registers outside the BAR": (PCIE, "-offset 0x00000000", "-offset 0x00100000", "outside"),
     "Gen3 x8 at 64 bits": ("settings.tcl", "256_bit", "64_bit", "out of range"),
-    "PLL at another rate": (ZYNQ, "PERIPHERAL_ENABLE 1", "PERIPHERAL_ENABLE 0", "is '1600"),
+    "PLL at another rate": (ZYNQ, "FREQMHZ $settings(io_pll_mhz)", "FREQMHZ 1200", "is '1000"),
+    "calibration flag left open": (PCIE, "connect ddr4/c0_init", "# ", "memory_calibrated"),
     "constraint on no port": ("constraints/board.xdc", "s pcie_perstn", "s perst", "name no port"),
     "constraint on no pin": ("constraints/crossings.xdc", "unsettled", "first", "name no pin"),
 }
@@ -125,6 +126,14 @@ def test_an_unknown_property_is_caught(make, real_names, file, old, new, message
     build = make()
     build.edit(file, old, new)
     assert message in build.by_hand().stdout
+
+
+def test_the_pll_is_set_outright_if_ethernet_does_not_set_it(make):
+    build = make("pynq-z2")
+    build.edit(ZYNQ, "PERIPHERAL_ENABLE 1", "PERIPHERAL_ENABLE 0")
+    result = build.by_hand()
+    assert result.returncode == 0, result.stdout
+    assert float(build.saved("cells", "ps", "PCW_IO_IO_PLL_FREQMHZ")) == 1000
 
 
 def test_layers_of_different_widths_are_caught(make):

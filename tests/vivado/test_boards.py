@@ -114,3 +114,10 @@ def test_a_project_s_own_board_builds(make, tmp_path, name, text):
         assert build.saved("cells", "dma", "pl_link_cap_max_link_width") == "X4"
     if name == "card":
         assert build.saved("cells", "ddr4", "C0.DDR4_MemoryPart") == "a [b] $c {"
+
+
+def test_blocking_writes_are_refused_for_a_network_with_branches(tmp_path):
+    build = Build(tmp_path, "kcu116", "hls", vendor={"blocking_writes": True})
+    build.prepare()
+    with pytest.raises(WinoforgeError, match="has branches"):
+        build.design()

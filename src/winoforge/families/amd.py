@@ -10,6 +10,7 @@ _SHAPES_36K = ((512, 72), *((2 * words, bits) for words, bits in SHAPES_18K))
 
 
 class Amd(Family):
+    takes_cpp = True
     block_kbit = 36
     yosys_script = "openflow/amd.ys.j2"
     cells = Cells(

@@ -24,6 +24,8 @@ class Cells:
 
 
 class Family(ABC):
+    takes_cpp = False  # whether `engine: hls` builds its boards from the C++
+
     @property
     @abstractmethod
     def multiplier_bits(self) -> tuple[int, int]:

@@ -22,4 +22,5 @@ def as_overlay(job: Job) -> None:
         )
     import pynq
 
+    pynq.PL.reset()  # or PYNQ may use the description of an earlier design.bit
     pynq.Overlay(str(job.inputs["bitstream"]))

@@ -170,6 +170,9 @@ class Kernel(ABC):
         buffers = self.cpp_buffers(buffer_rows) if cpp else self.buffers(buffer_rows)
         return [*(port.memory for port in self.weight_ports()), *buffers]
 
+    def blocks(self, buffer_rows: int, family: Family, cpp: bool = False) -> float:
+        return sum(map(family.blocks, filter(family.in_blocks, self.memories(buffer_rows, cpp))))
+
     def usual_resources(self, family: Family) -> Resources:
         return self.logic().resources(self.memories(self.usual_rows), self.multipliers, family)
 

@@ -1,6 +1,7 @@
 """`wf_board`: PLL, reset and serial link around the core. It holds no trained value."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -13,8 +14,18 @@ from winoforge.runner.job import Job
 IDENTITY_ROM = {"file": "identity.mem", "width": 32, "depth": 4}
 
 
-def write_top(folder: Path, input: Port, output: Port, clock: Clock) -> None:
-    render(TEMPLATE, folder / "wf_board.sv", input=input, output=output, clock=clock)
+def held_pins(constraints: str) -> dict[str, bool]:
+    """The ports that only keep a pin at a level, and whether each is driven.
+
+    The constraints name them: `held_*` is an input, for its pull resistor, and `high_*` gives a 1.
+    """
+    ports = re.findall(r'"((?:held|high)_\w+)"', re.sub(r"(#|//).*", "", constraints), re.ASCII)
+    return {port: port.startswith("high_") for port in ports}
+
+
+def write_top(folder: Path, input: Port, output: Port, clock: Clock, constraints: str = "") -> None:
+    held = held_pins(constraints)
+    render(TEMPLATE, folder / "wf_board.sv", input=input, output=output, clock=clock, held=held)
     sources = top_sources(clock)
     for source in sources:
         shutil.copyfile(source, folder / source.name)
@@ -26,5 +37,6 @@ def write_top(folder: Path, input: Port, output: Port, clock: Clock) -> None:
 def make_top(job: Job) -> None:
     params, pipeline = job.params, Pipeline.load(job.inputs["pipeline"])
     folder = job.output(f"build/{params['board']}/top")
-    write_top(folder, pipeline.input, pipeline.output, Clock.model_validate(params["clock"]))
+    clock = Clock.model_validate(params["clock"])
+    write_top(folder, pipeline.input, pipeline.output, clock, params["constraints"])
     (folder / f"board{params['suffix']}").write_text(params["constraints"], encoding="utf-8")

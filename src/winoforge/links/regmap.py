@@ -1,4 +1,4 @@
-"""The shell's folder: its sources, the register constants, the two tops and the C header."""
+"""The shell's folder: its sources, the register constants, the tops and the C header."""
 
 import shutil
 from pathlib import Path
@@ -12,7 +12,7 @@ from winoforge.runtime import registers
 
 
 def write_shell(folder: Path, shell: Shell) -> None:
-    """`shell.f` lists the sources of both tops, in an order in which they can be read."""
+    """`shell.f` lists the sources of every top, in an order in which they can be read."""
     render(f"shell/{PACKAGE}.j2", folder / PACKAGE, map=registers)
     sources = shell_sources()
     for source in sources:

@@ -8,7 +8,7 @@ from winoforge.resources import RTL_SRC, TEMPLATES
 SHARED_KERNELS = ("wf_counter.sv", "wf_fifo.sv", "wf_ram.sv", "wf_rom.sv")
 PACKAGE = "wf_shell_pkg.sv"
 HEADER = "wf_registers.h"
-TOPS = ("wf_shell_top.v", "wf_shell_stream_top.v")
+TOPS = ("wf_shell_top.v", "wf_shell_ddr_top.v", "wf_shell_stream_top.v")
 
 
 def shell_sources() -> list[Path]:

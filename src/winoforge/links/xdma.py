@@ -78,7 +78,7 @@ def block_design(board: Board, vendor: VendorSettings) -> BlockDesign:
     pcie = Sections.model_validate(board.sections).pcie
     return BlockDesign(
         kind="pcie",
-        shell_top="wf_shell_top",
+        shell_top="wf_shell_ddr_top",
         settings={
             "xdma": pcie.xdma,
             "refclk": pcie.refclk,

@@ -42,7 +42,7 @@ def estimated(
             board.name: BoardFit(
                 clock_mhz=clock_mhz(board, hardware),
                 images_per_second=clock_mhz(board, hardware) * 1e6 / pipeline.cycles_per_image,
-                used=resources[board.family],
+                used=_as_built(resources[board.family], pipeline, FAMILIES[board.family], hardware),
                 available=available(board),
             )
             for board in boards
@@ -57,6 +57,20 @@ def estimated(
 def available(board: Board) -> Resources:
     capacity, reserved = board.capacity.model_dump(), board.reserved.model_dump()
     return Resources(**{name: capacity[name] - reserved[name] for name in capacity})
+
+
+def _as_built(
+    rtl: Resources, pipeline: Pipeline, family: Family, hardware: HardwareSettings
+) -> Resources:
+    """The C++ engine lays its buffers out differently."""
+    if hardware.engine != "hls" or not family.takes_cpp:
+        return rtl
+    more = sum(
+        design.kernel.blocks(design.buffer_rows, family, cpp=True)
+        - design.kernel.blocks(design.buffer_rows, family)
+        for design in pipeline.designs
+    )
+    return rtl.model_copy(update={"bram": rtl.bram + more})
 
 
 def _layer_plan(design: Design, ii: int, entering: Sequence[Link]) -> LayerPlan:

@@ -15,8 +15,11 @@ from winoforge.runner.code import package_version
 from winoforge.runner.cores import usable_cores
 from winoforge.runner.launch import Outcome, kill_all, launch
 from winoforge.runner.places import STATE, write_atomically
+from winoforge.runner.slurm import Jobs
 from winoforge.runner.step import Step
 from winoforge.runner.tools import Tool
+
+MOST_TRIES = 3  # of a task. Dask itself counts no worker that was told to stop, as at a time limit.
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class Dask(Local):
         self.cores = self.places * self.widest
         self._client: Any = None
         self._cluster: Any = None
+        self._jobs: Jobs | None = None
         self._stopped = threading.Event()
 
     def start(self) -> None:
@@ -89,11 +93,20 @@ class Dask(Local):
         while not ended.wait(0.2) and not future.done():
             if self._stopped.is_set():
                 raise WinoforgeError("The build was stopped.")
+            if self._jobs:
+                self._jobs.tend()
+                if len(list(request.parent.glob("try-*"))) > MOST_TRIES:
+                    future.cancel()
+                    raise self._lost(f"its job ended under it {MOST_TRIES} times.")
         try:
             outcome: Outcome = future.result()
         except (import_module("distributed").KilledWorker, CancelledError) as error:
-            raise WinoforgeError(f"executor: the cluster lost this task: {error}") from error
+            raise self._lost(str(error)) from error
         return outcome
+
+    def _lost(self, how: str) -> WinoforgeError:
+        advice = " Raise executor.slurm's walltime or memory." if self._jobs else ""
+        return WinoforgeError(f"executor: the cluster lost this task: {how}{advice}")
 
     def stop(self) -> None:
         self._stopped.set()
@@ -125,7 +138,10 @@ class Dask(Local):
                 "job_cpu": self.settings.cores,
                 "log_directory": str(self.root / STATE / "logs" / "slurm"),
             }
-            return jobqueue.SLURMCluster(n_workers=workers, **options | self.settings.slurm)
+            options |= self.settings.slurm
+            cluster = jobqueue.SLURMCluster(n_workers=workers, **options)
+            self._jobs = Jobs(cluster, options["log_directory"])
+            return cluster
         return None
 
 

@@ -51,7 +51,10 @@ KNOWN = {
     "vitis-hls": Known(("vitis-run", "vitis_hls"), _amd("Vitis HLS", "vitis_hls")),
     "vivado": Known(("vivado",), _amd("Vivado", "vivado"), "-version"),
     "openFPGALoader": Known(
-        ("openFPGALoader",), "Install it with `apt install openfpgaloader`.", "-V"
+        ("openFPGALoader",),
+        "Install it with `apt install openfpgaloader`. The KCU116 needs 0.11 or later, which "
+        "Debian 12 lacks: build that from its source.",
+        "-V",
     ),
 }
 
@@ -134,6 +137,32 @@ class Tool:
                 f"{self.program} {ending(process.returncode)}. Its last lines:\n{tail(output)}"
             )
         return output
+
+    def ends_within(
+        self, seconds: float, args: Arguments, cwd: Path, env: Mapping[str, str], log: Path
+    ) -> bool:
+        """Like `run`, but kills it at the limit. What it has started ends with the task."""
+        command = [*self.command, *map(str, args)]
+        with log.open("a", encoding="utf-8", buffering=1) as file:
+            file.write(f"$ {shlex.join(command)}\n")
+            try:
+                status = subprocess.call(
+                    command,
+                    cwd=cwd,
+                    env={**os.environ, **env},
+                    stdin=subprocess.DEVNULL,
+                    stdout=file,
+                    stderr=file,
+                    timeout=seconds,
+                )
+            except subprocess.TimeoutExpired:
+                return False
+        if status:
+            output = log.read_text("utf-8", errors="replace")
+            raise WinoforgeError(
+                f"{self.program} {ending(status)}. Its last lines:\n{tail(output)}"
+            )
+        return True
 
 
 def find_tool(name: str, location: str | Path | None = None) -> Tool | None:

@@ -94,6 +94,14 @@ IDENTITY = tuple(
     for word in range(4)
 )
 SIGNATURE = Register("SIGNATURE", 0x50, "read", f"Always 0x{SIGNATURE_VALUE:08X}")
+# An offset with no register reads as 0, so 0 must mean that all is well in a bitstream without it.
+MEMORY = Register(
+    "MEMORY",
+    0x54,
+    "read",
+    "`uncalibrated` is set until a PCIe card's DDR4 controller has finished its calibration",
+    {"uncalibrated": 0},
+)
 IMAGE_ADDRESS_LOW = Register(
     "IMAGE_ADDRESS_LOW", 0x10010, "read, write", "Where the batch's first image is"
 )
@@ -116,6 +124,7 @@ REGISTERS = (
     RESET,
     *IDENTITY,
     SIGNATURE,
+    MEMORY,
     IMAGE_ADDRESS_LOW,
     IMAGE_ADDRESS_HIGH,
 )

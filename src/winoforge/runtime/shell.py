@@ -42,6 +42,12 @@ class ShellDriver:
                 f"0x{signature:08X}). Load the bitstream with `doit program:{board}`."
             )
         check_identity(self._hardware, struct.pack("<4I", *map(self._read, reg.IDENTITY)))
+        uncalibrated = reg.MEMORY.mask("uncalibrated")
+        if not wait_until(lambda: not self._read(reg.MEMORY) & uncalibrated, self._timeout):
+            raise WinoforgeError(
+                f"{board}: the card's DDR4 has not finished its calibration in {self._timeout:g} "
+                "s. Set vendor.ddr4 to what is printed on its memory chips, and build again."
+            )
         self._write(reg.RESET, 1)
         if not wait_until(lambda: not self._read(reg.RESET), self._timeout):
             raise WinoforgeError(

@@ -99,6 +99,7 @@ class Zynq(Driver):
 
     def _load(self) -> None:
         try:
+            self._pynq.PL.reset()  # or PYNQ may use the description of an earlier design.bit
             overlay = self._pynq.Overlay(str(self._bitstream))
             self._dma: Any = overlay.dma
             self._shell = ShellDriver(overlay.shell, self._hardware, self._timeout)

@@ -13,7 +13,7 @@ struct Channel {
 // Python reads and sets these; simulated.py mirrors the layout.
 struct Knobs {
   uint8_t* memory;
-  uint64_t size, latency, frozen;
+  uint64_t size, latency, frozen, uncalibrated;
   Channel send, receive;
 };
 
@@ -57,6 +57,7 @@ struct Card {
   }
 
   void offer() {
+    top.memory_calibrated = !knobs.uncalibrated;
     top.m_axi_gmem_arready = 1;
     top.m_axi_gmem_awready = top.m_axi_gmem_wready = top.m_axi_gmem_awvalid && top.m_axi_gmem_wvalid;
     top.m_axi_gmem_bvalid = due(writes);

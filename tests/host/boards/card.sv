@@ -13,6 +13,7 @@ module board (
     output logic [`BUS_BITS-1:0] m_axis_tdata,
     output logic m_axis_tlast, m_axis_tvalid, s_axis_tready
 `else
+    input logic memory_calibrated,
     output logic [63:0] m_axi_gmem_araddr, m_axi_gmem_awaddr,
     output logic [7:0] m_axi_gmem_arlen,
     output logic [`BUS_BITS-1:0] m_axi_gmem_wdata,
@@ -35,7 +36,7 @@ module board (
 `ifdef STREAM
   wf_shell_stream_top shell (.s_axis_tkeep('1), .m_axis_tkeep(), .*);
 `else
-  wf_shell_top shell (
+  wf_shell_ddr_top shell (
       .m_axi_gmem_awid(), .m_axi_gmem_awlen(), .m_axi_gmem_awsize(), .m_axi_gmem_awburst(),
       .m_axi_gmem_awcache(), .m_axi_gmem_awprot(), .m_axi_gmem_wstrb(), .m_axi_gmem_wlast(),
       .m_axi_gmem_bid('0), .m_axi_gmem_bresp('0), .m_axi_gmem_bready(),

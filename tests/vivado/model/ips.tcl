@@ -60,6 +60,7 @@ set ip(ddr4) {
         segment C0_DDR4_MEMORY_MAP/C0_DDR4_ADDRESS_BLOCK bytes 0x40000000
     pin sys_rst in reset polarity high
     pin c0_ddr4_ui_clk out clock
+    pin c0_init_calib_complete out data clock c0_ddr4_ui_clk
     pin c0_ddr4_ui_clk_sync_rst out reset polarity high clock c0_ddr4_ui_clk
     pin c0_ddr4_aresetn in reset polarity low clock c0_ddr4_ui_clk
 }
@@ -153,6 +154,10 @@ proc propagate {name} {
         processing_system7 {
             set ethernet [lookup $config PCW_ENET0_PERIPHERAL_ENABLE 0]
             dict set config PCW_IO_IO_PLL_FREQMHZ [expr {$ethernet ? "1000.000" : "1600.000"}]
+            if {[lookup $config PCW_OVERRIDE_BASIC_CLOCK 0]} {
+                set mhz [expr {[dict get $config PCW_IOPLL_CTRL_FBDIV] * 100 / 3.0}]
+                dict set config PCW_IO_IO_PLL_FREQMHZ [format %.3f $mhz]
+            }
         }
         default return
     }

@@ -6,6 +6,7 @@ from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
+from winoforge.errors import WinoforgeError
 from winoforge.flows.amd.digest import digest
 from winoforge.flows.amd.netlist import Cell, netlist
 from winoforge.flows.amd.vivado_layout import copied_files
@@ -27,6 +28,12 @@ def block_design(job: Job) -> None:
     folder = job.output(f"build/{job.params['board']}")
     engine = job.params["engine"]
     clock_mhz = f"{round(job.params['clock_mhz'], 3):g}"  # as many decimals as Vivado gives back
+    branches = len({link.source for link in pipeline.links}) < len(pipeline.links)
+    if branches and job.params["blocking_writes"]:
+        raise WinoforgeError(
+            "vendor.blocking_writes: this network has branches, which could then deadlock. "
+            "Remove the setting, or set hardware.engine: rtl."
+        )
     design = netlist(pipeline)
     kernels = [file for file in _hardware(job.inputs["core"]) if file.stem != "wf_core"]
 

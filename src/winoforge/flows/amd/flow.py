@@ -6,7 +6,7 @@ from pathlib import Path
 from winoforge.config.board import Board, clock_mhz
 from winoforge.config.hardware import HardwareSettings
 from winoforge.engines.hls_files import sources_folder
-from winoforge.flows.amd.hls_layout import ip_folder
+from winoforge.flows.amd.hls_layout import ip_folder, result_file
 from winoforge.flows.amd.vivado_layout import (
     copied_files,
     design_files,
@@ -92,6 +92,7 @@ def _block_design(target: Target, design: BlockDesign, constraints: Path) -> Ste
         params={
             **_params(target),
             "board_part": board.board_part or "",
+            "blocking_writes": engine == "hls" and target.project.vendor.blocking_writes,
             "design": design.model_dump(mode="json"),
         },
         inputs=inputs,
@@ -106,7 +107,7 @@ def _bitstream(target: Target, design: BlockDesign) -> Step:
     if engine == "hls":
         for layer_id in target.layer_ids:
             inputs[f"ip:{layer_id}"] = ip_folder(layer_id, board.part)
-            inputs[f"hls:{layer_id}"] = LAYERS / layer_id / "hls.json"
+            inputs[f"hls:{layer_id}"] = result_file(layer_id, board.part)
     products = vivado_products(design)
     # Only Vitis HLS's estimates are held against the board's room.
     room = board.model_dump(include={"capacity", "reserved"}) if engine == "hls" else {}

@@ -1,4 +1,4 @@
-"""Runs Vitis HLS on one layer, for each AMD part in the project."""
+"""Runs Vitis HLS on one layer, for one AMD part."""
 
 import shutil
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from winoforge.errors import WinoforgeError
-from winoforge.flows.amd.hls_layout import SCRIPT, ip_folder
+from winoforge.flows.amd.hls_layout import SCRIPT, ip_folder, result_file
 from winoforge.flows.amd.hls_report import Loop, Synthesis, cosim_status, read_synthesis
 from winoforge.flows.amd.workspace import workspace
 from winoforge.frozen import Frozen
@@ -14,18 +14,19 @@ from winoforge.runner.job import Job
 from winoforge.runner.tools import tail
 
 PLANNED_II = 1  # of every loop: a layer's own II is already folded into its unroll factors
+Cosim = Literal["passed", "not run", "timed out"]
 
 
 class PartResult(Frozen):
     clock_mhz: float
     synthesis: Synthesis  # the top's, with the loops of every module
     achieved_ii: int | None  # the worst loop's; None if one is not pipelined, or none is reported
-    cosim: Literal["passed", "not run"]
+    cosim: Cosim
     warnings: tuple[str, ...]
 
 
 class HlsResult(Frozen):
-    """What hls.json holds."""
+    """What hls.json holds. A part's own file has that part alone."""
 
     version: Literal[1] = 1
     id: str
@@ -36,36 +37,30 @@ class HlsResult(Frozen):
     def load(cls, path: Path) -> "HlsResult":
         return cls.model_validate_json(path.read_bytes())
 
+    def save(self, path: Path) -> None:
+        path.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
 
 def synthesise(job: Job) -> None:
-    layer_id, clocks = job.params["id"], job.params["clocks"]
-    if not clocks:
-        raise WinoforgeError(
-            "boards: Vitis HLS builds for an AMD part, but no AMD board is listed. "
-            "Add one, such as kcu116."
-        )
-    parts = {}
+    layer_id, part, mhz = (job.params[key] for key in ("id", "part", "clock_mhz"))
     with workspace(job, "Vitis HLS") as place:
-        for number, (part, mhz) in enumerate(clocks.items()):
-            job.progress(f"{part} at {mhz:g} MHz")
-            folder = place / f"part{number}"
-            shutil.copytree(job.inputs["sources"], folder)
-            parts[part] = _build(job, folder, f"wf_layer_{layer_id}", part, mhz)
-            shutil.copytree(folder / "ip" / part, job.output(ip_folder(layer_id, part)))
-            for warning in parts[part].warnings:
-                job.warn(f"{layer_id} on {part}: {warning}")
-    result = HlsResult(id=layer_id, parts=parts)
-    job.output(f"build/layers/{layer_id}/hls.json").write_text(
-        result.model_dump_json(indent=2) + "\n", encoding="utf-8"
-    )
+        folder = shutil.copytree(job.inputs["sources"], place / "layer")
+        result = _build(job, folder, f"wf_layer_{layer_id}", part, mhz)
+        shutil.copytree(folder / "ip" / part, job.output(ip_folder(layer_id, part)))
+    for warning in result.warnings:
+        job.warn(f"{layer_id} on {part}: {warning}")
+    HlsResult(id=layer_id, parts={part: result}).save(job.output(result_file(layer_id, part)))
 
 
 def _build(job: Job, folder: Path, top: str, part: str, mhz: float) -> PartResult:
     classic = job.tool("vitis-hls").program.startswith("vitis_hls")
     arguments = ["-f", SCRIPT] if classic else ["--mode", "hls", "--tcl", SCRIPT]
-    output = job.run("vitis-hls", arguments, folder, {"WF_PART": part, "WF_CLOCK_MHZ": f"{mhz:g}"})
+    target = {"WF_PART": part, "WF_CLOCK_MHZ": f"{mhz:g}"}
+    job.progress(f"synthesising for {mhz:g} MHz")
+    job.run("vitis-hls", arguments, folder, target | {"WF_STEPS": "export"})
 
     def failure(what: str) -> WinoforgeError:
+        output = job.log.read_text("utf-8", errors="replace")
         return WinoforgeError(f"Vitis HLS {what} for {top}. Its last lines:\n{tail(output)}")
 
     def product(path: str) -> Path:
@@ -74,22 +69,34 @@ def _build(job: Job, folder: Path, top: str, part: str, mhz: float) -> PartResul
         return folder / path
 
     report = product(f"project/solution/syn/report/{top}_csynth.xml")
-    cosim = (folder / "testbench.cpp").exists()
-    if cosim:
-        status = cosim_status(product(f"project/solution/sim/report/{top}_cosim.rpt"))
-        if status != "Pass":
-            raise failure(f"gave the co-simulation the status {status}")
     product(f"ip/{part}/component.xml")
 
     modules = map(read_synthesis, sorted(report.parent.glob("*_csynth.xml")))
     loops = tuple(loop for module in modules for loop in module.loops)
     synthesis = read_synthesis(report).model_copy(update={"loops": loops})
+    warnings = list(_shortfalls(synthesis))
+
+    cosim: Cosim = "not run"
+    if minutes := job.params["cosim_minutes"]:
+        job.progress("co-simulating")
+        tool, steps = job.tool("vitis-hls"), {"WF_STEPS": "cosim"}
+        if tool.ends_within(60 * minutes, arguments, folder, target | steps, job.log):
+            status = cosim_status(product(f"project/solution/sim/report/{top}_cosim.rpt"))
+            if status != "Pass":
+                raise failure(f"gave the co-simulation the status {status}")
+            cosim = "passed"
+        else:
+            cosim = "timed out"
+            warnings.append(
+                f"the co-simulation was stopped after {minutes:g} minutes, so the IP is unchecked "
+                "and may deadlock. Raise vendor.cosim_minutes, or set hardware.engine: rtl."
+            )
     return PartResult(
         clock_mhz=mhz,
         synthesis=synthesis,
         achieved_ii=_worst_ii(loops),
-        cosim="passed" if cosim else "not run",
-        warnings=tuple(_shortfalls(synthesis)),
+        cosim=cosim,
+        warnings=tuple(warnings),
     )
 
 
@@ -103,6 +110,11 @@ def _shortfalls(synthesis: Synthesis) -> Iterator[str]:
     for loop in synthesis.loops:
         if loop.ii is None:
             yield f"loop {loop.name} was not pipelined. {advice}"
+        elif loop.ii > PLANNED_II and loop.name == "buffer":
+            yield (
+                f"loop buffer reached II {loop.ii}, not {PLANNED_II} as planned. {advice} In a "
+                "network with no branches, try vendor.blocking_writes: true first."
+            )
         elif loop.ii > PLANNED_II:
             yield f"loop {loop.name} reached II {loop.ii}, not {PLANNED_II} as planned. {advice}"
     if synthesis.estimated_ns > synthesis.target_ns:

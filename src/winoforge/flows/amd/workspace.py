@@ -21,7 +21,7 @@ def workspace(job: Job, tool: str) -> Iterator[Path]:
     if is_plain(job.work):
         yield job.work
         return
-    with tempfile.TemporaryDirectory(prefix="winoforge-") as folder:
+    with tempfile.TemporaryDirectory(prefix="winoforge-", ignore_cleanup_errors=True) as folder:
         if not is_plain(Path(folder)):
             raise WinoforgeError(
                 f"{tool} can work neither in {job.root} nor in {Path(folder).parent}. Set "

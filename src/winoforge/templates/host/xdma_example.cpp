@@ -77,6 +77,7 @@ void run(const std::string& file, const std::string& device) {
     require(registers.get(WF_IDENTITY_0 + 4 * word) == identity[word],
             "the card holds another build's bitstream");
   }
+  require(!(registers.get(WF_MEMORY) & WF_MEMORY_UNCALIBRATED), "the DDR4 is not calibrated");
   registers.set(WF_RESET, 1);
   registers.await(WF_RESET, 1, 0);
 

@@ -1,6 +1,8 @@
 module wf_board (
     input  logic clk,
     input  logic rx,
+    input  logic held_esp32_l2,
+    input  logic held_esp32_f1,
     output logic tx
 );
   logic [1:0] address;
