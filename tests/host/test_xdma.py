@@ -112,6 +112,10 @@ def test_selftest_counts_mismatches(copy, driver, capsys, monkeypatch):
     vectors["expected"][2, 1] ^= 1
     np.savez(copy / "vectors.npz", **vectors)
     assert main(command) == 1
+    assert "vectors.npz: is damaged" in capsys.readouterr().err
+    # A deployment has no reference to tell that the fault is the file's.
+    np.savez(copy / "kcu116/deploy/vectors.npz", **vectors)
+    assert main([*command[:-1], str(copy / "kcu116/deploy")]) == 1
     assert "1 mismatches" in (text := capsys.readouterr().out) and "vector 2, output 1" in text
 
 

@@ -71,6 +71,9 @@ class Jobs:
         """Each job's id by its name, empty if it has none, and the names that have a worker."""
         cluster = self._cluster
         async with cluster._lock:  # held while jobs are being submitted
+            for job in cluster._created:
+                if not job.job_id:  # sbatch refused it. Dask will not close while it is open.
+                    job.status = type(job.status).closed
             jobs = {
                 name: getattr(cluster.workers.get(name), "job_id", None) or ""
                 for name in cluster.worker_spec

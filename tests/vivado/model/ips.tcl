@@ -60,7 +60,7 @@ set ip(ddr4) {
         segment C0_DDR4_MEMORY_MAP/C0_DDR4_ADDRESS_BLOCK bytes 0x40000000
     pin sys_rst in reset polarity high
     pin c0_ddr4_ui_clk out clock
-    pin c0_init_calib_complete out data clock c0_ddr4_ui_clk
+    pin c0_init_calib_complete out signal clock c0_ddr4_ui_clk
     pin c0_ddr4_ui_clk_sync_rst out reset polarity high clock c0_ddr4_ui_clk
     pin c0_ddr4_aresetn in reset polarity low clock c0_ddr4_ui_clk
 }
