@@ -1,7 +1,7 @@
 """The real value of one integer step of each tensor."""
 
 from collections.abc import Mapping, Sequence
-from math import inf
+from math import inf, prod
 
 import numpy as np
 
@@ -46,7 +46,12 @@ def choose_scales(
             if bits > _CLIPPING_BITS:
                 scale *= 2 ** ((bits - _CLIPPING_BITS) / _BITS_PER_DOUBLED_RANGE)
             elif group not in scores:
-                scale = _least_error(scale, [(seen[n], formats[n]) for n in group if n in judged])
+                sampled = [
+                    (seen[name], formats[name], weight)
+                    for name, weight in _importance(group, layers).items()
+                    if name in judged
+                ]
+                scale = _least_error(scale, sampled)
             kept = {name: np.clip(calibration.tensors[name].kept, *limits[name]) for name in group}
             scale = max(
                 scale, *(_covering((x.min(), x.max()), formats[n]) for n, x in kept.items())
@@ -69,8 +74,9 @@ def needed_ranges(nodes: Sequence[Node], formats: Mapping[str, Format]) -> dict[
 
 
 def _values(statistics: Statistics, limit: Range) -> np.ndarray:
-    values = np.concatenate([statistics.samples, statistics.extremes], dtype=np.float64)
-    return np.clip(values.ravel(), *limit)
+    """The extremes count once each, as a peak that is too rare to be sampled may still matter."""
+    ends = [statistics.extremes.min(), statistics.extremes.max()]
+    return np.clip(np.concatenate([statistics.samples.ravel(), ends], dtype=np.float64), *limit)
 
 
 def _covering(values: Range, form: Format) -> float:
@@ -78,14 +84,28 @@ def _covering(values: Range, form: Format) -> float:
     return float(max(-values[0] / below, values[1] / above, 0))
 
 
-def _least_error(widest: float, tensors: list[tuple[np.ndarray, Format]]) -> float:
-    nonzero = [(x[x != 0], len(x), form) for x, form in tensors]
+def _importance(group: Group, layers: Sequence[IntLayer]) -> dict[str, float]:
+    """A squared error counts for 1/n if it leaves the group only in an average of n values."""
+    weights = dict.fromkeys(group, 0.0)
+    for layer in reversed(layers):
+        weight = 1.0
+        if layer.name in group and op_of(layer).ties() != "nothing":
+            weight = weights[layer.name] or 1.0
+            if not op_of(layer).selects:
+                weight *= prod(layer.output_shape) / prod(layer.input_shape)
+        for name in weights.keys() & layer.inputs:
+            weights[name] = max(weights[name], weight)
+    return {name: weight or 1.0 for name, weight in weights.items()}
+
+
+def _least_error(widest: float, tensors: list[tuple[np.ndarray, Format, float]]) -> float:
+    nonzero = [(x[x != 0], weight / x.size, form) for x, form, weight in tensors]
 
     def error(scale: float) -> float:
         total = 0.0
-        for x, count, form in nonzero:
+        for x, weight, form in nonzero:
             steps = np.rint(x / scale).clip(form.low - form.zero_point, form.high - form.zero_point)
-            total += float(np.square(steps * scale - x).sum()) / count
+            total += float(np.square(steps * scale - x).sum()) * weight
         return total
 
     return min((widest * float(fraction) for fraction in _CLIPPING_FRACTIONS), key=error)
