@@ -20,6 +20,7 @@ def steps(context: Context) -> Iterator[Step]:
             "dataset": dataset.model_dump(mode="json", exclude_defaults=True),
             "seed": context.project.seed,
             "shape": list(context.outline.input_shape),
+            "model_input": context.outline.model_input.model_dump(mode="json"),
             "classes": list(context.outline.classes),
         },
         inputs=paths,

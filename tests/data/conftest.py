@@ -37,10 +37,11 @@ def picture(tmp_path):
 def build(tmp_path):
     """Runs the data stage on the test's folder."""
 
-    def run(source, shape=(8, 8, 3), seed=0, threads=1, **keys):
+    def run(source, shape=(8, 8, 3), seed=0, threads=1, model=None, **keys):
         settings = {"source": source, **keys}
         classes = survey(tmp_path, DatasetSettings(**settings)).classes
         params = {"dataset": settings, "seed": seed, "shape": shape, "classes": classes}
+        params["model_input"] = model or {}
         job = replace(local_job(tmp_path, params), threads=threads)
         job.log.unlink(missing_ok=True)
         prepare(job)

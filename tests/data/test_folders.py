@@ -6,6 +6,7 @@ import pytest
 from winoforge.data import decode
 from winoforge.data.store import SPLITS
 from winoforge.errors import WinoforgeError
+from winoforge.runner.digests import listing_of
 
 
 @pytest.fixture
@@ -46,6 +47,14 @@ def test_strays_change_nothing(pixels, build, tmp_path):
     (tmp_path / "images/no/loop").symlink_to(tmp_path / "images")
     messy = build("images")
     assert (messy.files, messy.warnings) == (clean.files, "")
+
+
+def test_only_what_is_hashed_is_read(pixels, picture, build, tmp_path):
+    for folder in ("__pycache__", "no/__pycache__", "no/.winoforge", "no/day 2"):
+        picture(f"images/{folder}/a.png")
+    read = {f"/{name}" for names in build("images").names.values() for name in names}
+    assert read == {name for name in listing_of(tmp_path / "images") if name.endswith(".png")}
+    assert len(read) == len(pixels) + 1
 
 
 def test_names_as_people_write_them(pixels, picture, build, tmp_path):

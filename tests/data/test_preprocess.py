@@ -76,7 +76,7 @@ def test_version_1_opens_and_a_later_one_is_refused():
     stored = Preprocessing.from_json(json.dumps({"version": 1, **record}))
     assert stored.value_range() == (-0.25, 127.25)
     with pytest.raises(WinoforgeError, match="Upgrade"):
-        Preprocessing.from_json(json.dumps({"version": 2, **record}))
+        Preprocessing.from_json(json.dumps({"version": 3, **record}))
 
 
 def test_it_imports_nothing_that_a_board_lacks():

@@ -1,6 +1,8 @@
 """The deployment folder, run where winoforge and its dependencies cannot be imported."""
 
+import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,11 +10,90 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from tests.data import deep
+from tests.host.project import SHAPE
 from winoforge import Accelerator, WinoforgeError
 from winoforge.resources import PACKAGE
 
-ON_THE_BOARD = Path(__file__).with_name("on_the_board.py")
+HERE = Path(__file__).parent
+ON_THE_BOARD = HERE / "on_the_board.py"
+# The simulated card enters its folder by a function of Python 3.11. It alone is lent one.
+ON_AN_OLD_BOARD = f"""
+import contextlib, os, runpy, sys, types
+sys.path.insert(0, {str(HERE.parents[1])!r})
+from tests.host import simulated
+
+@contextlib.contextmanager
+def chdir(folder):
+    before = os.getcwd()
+    os.chdir(folder)
+    yield
+    os.chdir(before)
+
+simulated.contextlib = types.SimpleNamespace(**vars(contextlib) | dict(chdir=chdir))
+runpy.run_path({str(ON_THE_BOARD)!r}, run_name="__main__")
+"""
+IMPORT_ALL = """
+import importlib, pathlib, sys, numpy, PIL
+print(*sys.version_info[:2], numpy.__version__, PIL.__version__)
+for file in pathlib.Path("winoforge").rglob("*.py"):
+    importlib.import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
+"""
+
+
+@pytest.fixture(scope="session")
+def pynq_python():
+    """A Python with a PYNQ 3.0 board's versions, made once and kept in the user's cache folder."""
+    conda, pins = HERE / "pynq-environment.yml", HERE / "pynq-requirements.txt"
+    key = hashlib.sha256(conda.read_bytes() + pins.read_bytes()).hexdigest()[:12]
+    prefix = Path.home() / ".cache" / "winoforge-tests" / f"pynq-{key}"
+    python = prefix / "bin" / "python"
+    if not (prefix / "complete").exists():
+        manager = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        if manager is None:
+            pytest.skip("needs micromamba, mamba or conda to install Python 3.10")
+        shutil.rmtree(prefix, ignore_errors=True)
+        run(manager, "env", "create", "--yes", "--quiet", "--prefix", prefix, "--file", conda)
+        run(python, "-m", "pip", "install", "--only-binary", ":all:", "--requirement", pins)
+        (prefix / "complete").touch()
+    return python
+
+
+def run(*command, cwd=None):
+    environment = {**os.environ, "PYTHONPATH": "", "PYTHONNOUSERSITE": "1"}
+    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def save_all_kinds(folder):
+    """Pictures that are larger than the network's input, and all different."""
+    folder.mkdir()
+    random = np.random.default_rng(2)
+
+    def noise(bands=3):
+        return random.integers(0, 65536, (2 * SHAPE[0] + 1, 2 * SHAPE[1], bands), np.uint16)
+
+    def photo():
+        return Image.fromarray((noise() >> 8).astype(np.uint8))
+
+    for orientation in (1, 3, 6, 7):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        for suffix in ("jpg", "png", "tif"):
+            photo().save(folder / f"turned {orientation}.{suffix}", exif=exif)
+    for suffix in ("png", "gif", "bmp"):
+        photo().quantize(16).save(folder / f"palette.{suffix}")
+    for name, (suffix, write) in deep.FORMS.items():
+        for bands in (1, 3):
+            (folder / f"{name} {bands}.{suffix}").write_bytes(write(noise(bands)))
+    (folder / "alpha.png").write_bytes(deep.png(noise(2)))
+    (folder / "12 bits.pgm").write_bytes(deep.pnm(noise(1) >> 4, white=4095))
+    (folder / "float.tif").write_bytes(deep.tiff(noise().astype(np.float32) / 1.1))
+    lzw = Image.fromarray(noise()[..., 0].astype(np.float32) / 1.1)
+    lzw.save(folder / "float lzw.tif", compression="tiff_lzw")
 
 
 @pytest.mark.parametrize(
@@ -30,6 +111,38 @@ def test_it_runs_on_numpy_pillow_and_the_transports_library(
     assert result.returncode == 0, result.stderr
     assert f"{board}: " in result.stdout and " 0 mismatches" in result.stdout
     np.testing.assert_array_equal(np.load(tmp_path / "scores.npy"), pictures.scores)
+
+
+@pytest.mark.parametrize("board", ["kcu116", "pynq-z2", "ulx3s"])
+def test_every_module_imports_on_a_pynq_boards_versions(copy, pynq_python, board):
+    printed = run(pynq_python, "-c", IMPORT_ALL, cwd=copy / board / "deploy")
+    assert printed.split() == ["3", "10", "1.21.5", "9.0.1"]
+
+
+def test_a_pynq_boards_versions_give_the_same_scores(
+    copy, workshop, stream_library, pynq_python, tmp_path
+):
+    folder = copy / "pynq-z2" / "deploy"
+    record = json.loads((folder / "accelerator.json").read_text())
+    record["model"]["preprocessing"] |= {"dtype": "float32", "scale": 1 / 65535, "white": 65535}
+    (folder / "accelerator.json").write_text(json.dumps(record))
+    save_all_kinds(tmp_path / "all kinds")
+    scores = []
+    for python in (sys.executable, pynq_python):
+        run(
+            python,
+            "-c",
+            ON_AN_OLD_BOARD,
+            folder,
+            stream_library,
+            workshop,
+            "all kinds",
+            cwd=tmp_path,
+        )
+        scores.append(np.load(tmp_path / "scores.npy"))
+        (tmp_path / "scores.npy").unlink()
+    assert len(np.unique(scores[0], axis=0)) == len(list((tmp_path / "all kinds").iterdir()))
+    np.testing.assert_array_equal(*scores)
 
 
 def test_it_holds_the_products_own_modules_and_declares_them(built):
@@ -54,7 +167,10 @@ def test_it_refuses_other_targets_and_later_formats(copy):
     for options in ({"on": "reference"}, {"fallback": True}):
         with pytest.raises(WinoforgeError, match="runs on kcu116 alone"):
             Accelerator.open(folder, **options)
-    for text, message in ((json.dumps({"version": 2}), "newer winoforge"), ("{", "cannot be read")):
+    for text, message in (
+        (json.dumps({"version": 99}), "newer winoforge"),
+        ("{", "cannot be read"),
+    ):
         (folder / "accelerator.json").write_text(text)
         with pytest.raises(WinoforgeError, match=message):
             Accelerator.open(folder)

@@ -1,10 +1,10 @@
 """A project's context, and its steps run in this process, without the engine."""
 
 import importlib
-from types import SimpleNamespace
 
 from winoforge.config.board import load_board
 from winoforge.config.project import Project
+from winoforge.data.scan import Survey
 from winoforge.runner.job import local_job
 from winoforge.search.outline import make_outline
 from winoforge.tasks.context import Context
@@ -26,7 +26,7 @@ def context(root, definition=SMALL, classes=("row", "column"), **settings):
         {"dataset": {"source": "images"}, "model": "model.yaml"} | settings
     )
     boards = tuple(load_board(root, name) for name in project.boards)
-    outline = make_outline(root, project, boards, SimpleNamespace(classes=classes))
+    outline = make_outline(root, project, boards, Survey(classes=classes, counts=()))
     return Context(root, project, boards, outline)
 
 

@@ -1,7 +1,7 @@
 """The `dataset` section."""
 
 import re
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -16,6 +16,9 @@ class DatasetSettings(Frozen):
     test_fraction: float = Field(0.1, gt=0, lt=1)
     group_pattern: str | None = None
     skip_unreadable: bool = False
+    layout: Literal["channels_first", "channels_last"] | None = None
+    resize: bool | None = None  # whether arrays are pictures; left out, their looks decide
+    bit_depth: int | None = Field(None, ge=8, le=16)  # the bits that 16-bit pictures use
     scale: float | None = Field(None, gt=0)
     mean: float | tuple[float, ...] = 0.0
     std: float | tuple[float, ...] = 1.0

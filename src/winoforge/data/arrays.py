@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from winoforge.data.samples import Samples, Stack, some
 from winoforge.errors import WinoforgeError
+from winoforge.runtime.preprocess import check_finite
 
 MAX_CLASSES = 65_536
 MAX_SAMPLES = 10_000_000
@@ -174,12 +175,13 @@ def _stream(
 def _labelled(
     origin: str, stack: Stack, y: NDArray[Any], groups: NDArray[Any] | None = None
 ) -> Samples:
+    check_finite(y, f"{origin}: y")
     outputs = 0
     if y.ndim == 2 and y.shape[1] > 1:
-        if y.dtype.kind not in "buif" or not np.isin(y, (0, 1)).all() or (y.sum(1) != 1).any():
-            raise WinoforgeError(f"{origin}: y has {y.shape[1]} columns, so it must be one-hot.")
-        outputs, y = y.shape[1], y.argmax(axis=1)
+        outputs, y = y.shape[1], _hot_columns(origin, y)
     y = y.ravel()
+    if y.dtype.kind == "f" and _is_smoothed_binary(np.unique(y)):
+        y = y > 0.5
     if y.dtype.kind not in "SU":
         if y.dtype.kind not in "buif" or not (np.abs(y * 1.0) < MAX_CLASSES).all() or (y % 1).any():
             raise WinoforgeError(
@@ -197,6 +199,28 @@ def _labelled(
         stack=stack,
         numbered=numbered,
     )
+
+
+def _hot_columns(origin: str, y: NDArray[Any]) -> NDArray[Any]:
+    """Each row's class. A smoothed row adds up to 1, or its other values are equal."""
+    rule = f"{origin}: y has {y.shape[1]} columns, so it must be one-hot, smoothed or not"
+    if y.dtype.kind not in "buif":
+        raise WinoforgeError(f"{rule}. It holds {y.dtype}.")
+    low, top = y.min(axis=1), y.max(axis=1)
+    adds_up = np.abs(y.sum(axis=1, dtype=np.float64) - 1) < 0.02
+    level = ((y == low[:, None]).sum(axis=1) == y.shape[1] - 1) & (low < 0.5) & (top > 0.5)
+    single = (y == top[:, None]).sum(axis=1) == 1
+    if len(wrong := np.flatnonzero(~((low >= 0) & (top <= 1) & single & (adds_up | level)))):
+        raise WinoforgeError(
+            f"{rule}. Row {wrong[0]} (counting from 0) is {some(_texts(y[wrong[0]]), 10)}. "
+            "Give each sample one class."
+        )
+    columns: NDArray[Any] = y.argmax(axis=1)
+    return columns
+
+
+def _is_smoothed_binary(levels: NDArray[Any]) -> bool:
+    return bool(len(levels) == 2 and 0 < levels[0] < 0.5 and abs(levels.sum() - 1) < 1e-3)
 
 
 def _texts(values: NDArray[Any]) -> list[str]:

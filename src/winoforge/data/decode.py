@@ -5,6 +5,7 @@ import io
 import multiprocessing
 import os
 import signal
+import struct
 import threading
 import zlib
 from collections import deque
@@ -12,22 +13,28 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from inspect import getfile
 from pathlib import Path
 
+import numpy as np
 import PIL
 
-from winoforge.data import preprocess
 from winoforge.data.preprocess import Preprocessing, UnreadableImage
+from winoforge.runtime import arrangement, deep_files, pictures
+from winoforge.runtime import preprocess as fitting
+from winoforge.runtime.pictures import Depth, Picture
 
 _BATCH = 64
 _WORTH_A_POOL = 2_000  # images: fewer are done before the processes have started
-_MAX_FILE_BYTES = 8 * preprocess.MAX_PIXELS + (1 << 20)  # four uncompressed 16-bit channels
+_MAX_FILE_BYTES = 8 * pictures.MAX_PIXELS + (1 << 20)  # four uncompressed 16-bit channels
+_CODE = (arrangement, deep_files, fitting, pictures)
+_DEPTH = struct.Struct("<HB")  # white, or 0 for none, and the bits used; the pixels follow
 
 
 @dataclass(frozen=True)
 class Decoded:
-    pixels: bytes = b""
-    problem: str = ""  # why there are no pixels
+    picture: Picture | None = None
+    problem: str = ""  # why there is none
     reused: bool = False
 
 
@@ -36,8 +43,9 @@ class Decoder:
 
     def __init__(self, preprocessing: Preprocessing, cache: Path) -> None:
         self._preprocessing = preprocessing
-        recipe = repr((preprocessing.shape, PIL.__version__)).encode()
-        self._recipe = hashlib.sha256(recipe + Path(preprocess.__file__).read_bytes()).digest()
+        recipe = repr((preprocessing.arrangement, PIL.__version__)).encode()
+        code = b"".join(Path(file).read_bytes() for file in (__file__, *map(getfile, _CODE)))
+        self._recipe = hashlib.sha256(recipe + code).digest()
         self._cache = cache
 
     def batches(self, folder: Path, names: Sequence[str], workers: int) -> Iterator[list[Decoded]]:
@@ -72,16 +80,24 @@ class Decoder:
         with suppress(OSError):
             stored = entry.read_bytes()
             if stored[:4] == _checksum(key, stored[4:]):
-                return Decoded(stored[4:], reused=True)
+                return Decoded(self._unpacked(stored[4:]), reused=True)
         try:
-            pixels = self._preprocessing.load_image(io.BytesIO(content)).tobytes()
+            picture = self._preprocessing.load_picture(io.BytesIO(content))
         except UnreadableImage as error:
             return Decoded(problem=error.reason)
+        pixels = (
+            _DEPTH.pack(picture.depth.white or 0, picture.depth.bits) + picture.values.tobytes()
+        )
         # An entry that is lost or torn fails its checksum, and only costs another decoding.
         with suppress(OSError):
             entry.parent.mkdir(exist_ok=True)
             entry.write_bytes(_checksum(key, pixels) + pixels)
-        return Decoded(pixels)
+        return Decoded(picture)
+
+    def _unpacked(self, entry: bytes) -> Picture:
+        white, bits = _DEPTH.unpack_from(entry)
+        values = np.frombuffer(entry, "uint8" if white == 255 else "float32", offset=_DEPTH.size)
+        return Picture(values.reshape(self._preprocessing.shape), Depth(white or None, bits))
 
 
 def _checksum(key: str, pixels: bytes) -> bytes:

@@ -1,27 +1,27 @@
 """A folder with a folder of images for each class."""
 
-import os
 import unicodedata
-from collections.abc import Iterator
 from pathlib import Path
 
 from winoforge.data.preprocess import IMAGE_SUFFIXES
 from winoforge.data.samples import Samples, some
 from winoforge.errors import WinoforgeError
+from winoforge.runner.digests import is_folder, walk
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
 _SPLIT_NAMES = {"train", "training", "val", "valid", "validation", "test", "testing"}
 
 
 def read_class_folders(folder: Path, origin: str) -> Samples:
-    classes = [entry.name for entry in _entries(folder) if entry.is_dir()]
+    listing = [(name[1:], is_folder(e)) for name, e in walk(folder, _is_clutter, strict=True)]
+    classes = [name for name, nested in listing if nested and "/" not in name]
     if not classes:
         raise WinoforgeError(
             f"{origin}: holds no class folders. Put each class's images in a folder named after it."
         )
     keys: list[str] = []
     ignored: list[str] = []
-    for key in _files(folder, "", frozenset()):
+    for key in (name for name, nested in listing if not nested):
         is_sample = "/" in key and key[key.rfind(".") :].lower() in IMAGE_SUFFIXES
         (keys if is_sample else ignored).append(key)
     if {name.lower() for name in classes} <= _SPLIT_NAMES and all(k.count("/") > 1 for k in keys):
@@ -48,19 +48,5 @@ def read_class_folders(folder: Path, origin: str) -> Samples:
     )
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    with os.scandir(folder) as entries:
-        wanted = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
-    return sorted(wanted, key=lambda entry: entry.name)
-
-
-def _files(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[str]:
-    """Follows links, but not one that leads back to a folder above it."""
-    real = folder.resolve()
-    if real in above:
-        return
-    for entry in _entries(folder):
-        if entry.is_dir():
-            yield from _files(Path(entry.path), f"{prefix}{entry.name}/", above | {real})
-        else:
-            yield prefix + entry.name
+def _is_clutter(name: str) -> bool:
+    return name[0] == "." or name.lower() in _CLUTTER

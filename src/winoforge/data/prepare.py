@@ -12,13 +12,17 @@ from numpy.typing import NDArray
 
 from winoforge.config.dataset import DatasetSettings
 from winoforge.data.decode import Decoder
-from winoforge.data.preprocess import Preprocessing
-from winoforge.data.samples import Samples, some
+from winoforge.data.fitting import for_depths, preprocessing_for
+from winoforge.data.model_input import ModelInput
+from winoforge.data.preprocess import Preprocessing, UnreadableImage
+from winoforge.data.samples import Samples, Stack, some
 from winoforge.data.scan import Sources, find_sources
 from winoforge.data.split import shuffled, split
 from winoforge.data.store import Dataset, Split
 from winoforge.errors import WinoforgeError
 from winoforge.runner.job import Job
+from winoforge.runtime.pictures import Depth
+from winoforge.runtime.preprocess import check_finite
 
 
 @dataclass
@@ -26,6 +30,7 @@ class _Findings:
     unreadable: dict[str, str] = field(default_factory=dict)  # the problem, by file
     # For each distinct sample, by its hash: one file that holds it in each split.
     places: dict[bytes, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    depths: dict[Depth, str] = field(default_factory=dict)  # with the first file of each
     decoded: int = 0
     reused: int = 0
 
@@ -33,7 +38,10 @@ class _Findings:
 def prepare(job: Job) -> None:
     settings = DatasetSettings.model_validate(job.params["dataset"])
     sources = find_sources(job.root, settings)
-    preprocessing = _preprocessing(settings, tuple(job.params["shape"]), sources)
+    model = ModelInput.model_validate(job.params.get("model_input", {}))
+    preprocessing = preprocessing_for(
+        settings, tuple(job.params["shape"]), model, sources, job.warn
+    )
     dataset = Dataset.create(job.output("build/data"), job.params["classes"], preprocessing)
     for samples in filter(None, (sources.source, sources.test)):
         for note in samples.notes:
@@ -44,6 +52,10 @@ def prepare(job: Job) -> None:
         job.progress(
             f"decoded {findings.decoded:,} of {findings.decoded + findings.reused:,} images"
         )
+    # How deep the pictures are shows only once all are decoded.
+    deeper = for_depths(preprocessing, findings.depths, settings, model, sources, job.warn)
+    if deeper != preprocessing:
+        dataset = Dataset.create(dataset.folder, dataset.classes, deeper)
     if unreadable := findings.unreadable:
         listing = "".join(f"\n  {name}: {unreadable[name]}" for name in sorted(unreadable))
         count = "1 image" if len(unreadable) == 1 else f"{len(unreadable):,} images"
@@ -53,38 +65,12 @@ def prepare(job: Job) -> None:
                 "Mend or remove them, or set dataset.skip_unreadable: true."
             )
         job.warn(f"Skipped {count} that cannot be read:{listing}")
+    if unreadable or deeper != preprocessing:
         # Splitting again gives what the data would have given without those files.
         findings = _write(job, settings, sources, dataset, unreadable)
-        if findings.unreadable:
-            raise WinoforgeError(f"{some(list(findings.unreadable))} changed during the build.")
+        for name, problem in findings.unreadable.items():
+            raise UnreadableImage(name, problem)
     _review(job, dataset, findings)
-
-
-def _preprocessing(
-    settings: DatasetSettings, shape: tuple[int, int, int], sources: Sources
-) -> Preprocessing:
-    dtype = _stored_type(sources.source)
-    if sources.test and _stored_type(sources.test) != dtype:
-        raise WinoforgeError(
-            f"{sources.source.origin} holds {dtype} samples, but {sources.test.origin} holds "
-            f"{_stored_type(sources.test)}. One scaling cannot serve both: save them alike."
-        )
-    mean, std = (tuple(np.atleast_1d(value).tolist()) for value in (settings.mean, settings.std))
-    for key, values in (("mean", mean), ("std", std)):
-        if len(values) not in (1, shape[2]):
-            raise WinoforgeError(
-                f"dataset.{key}: has {len(values)} values. Give one, or one for each of the "
-                f"network's input channels ({shape[2]})."
-            )
-    scale = settings.scale or (1 / 255 if dtype == "uint8" else 1.0)
-    stack = sources.source.stack
-    return Preprocessing(shape, dtype, scale, mean, std, stack.shape if stack else None)
-
-
-def _stored_type(samples: Samples) -> str:
-    if samples.stack is None or samples.stack.dtype == np.uint8:
-        return "uint8"
-    return "complex64" if samples.stack.dtype.kind == "c" else "float32"
 
 
 def _write(
@@ -151,28 +137,40 @@ def _chunks(
     job: Job, samples: Samples, order: list[int], preprocessing: Preprocessing, findings: _Findings
 ) -> Iterator[NDArray[Any]]:
     if samples.stack:
-        fitting = replace(preprocessing, source_shape=samples.stack.shape)
-        step = max(1, (1 << 22) // int(np.prod(preprocessing.shape)))  # enlarging costs memory
-        for chunk in samples.stack.chunks():
-            for start in range(0, len(chunk), step):
-                try:
-                    raw = fitting.conform(chunk[start : start + step])
-                except WinoforgeError as error:
-                    raise WinoforgeError(f"{samples.origin}: {error}") from error
-                yield raw
+        yield from _arrays(samples.origin, samples.stack, preprocessing)
     elif samples.folder:
         decoder = Decoder(preprocessing, job.scratch_cache("images"))
         indices = iter(order)
         for batch in decoder.batches(samples.folder, [samples.keys[i] for i in order], job.threads):
-            raw = np.zeros((len(batch), *preprocessing.shape), np.uint8)
+            raw = np.zeros((len(batch), *preprocessing.shape), preprocessing.dtype)
             for sample, image, index in zip(raw, batch, indices, strict=False):
-                if image.problem:
+                if image.picture is None:
                     findings.unreadable[samples.describe(index)] = image.problem
                     continue
-                sample[:] = np.frombuffer(image.pixels, np.uint8).reshape(sample.shape)
+                depth = image.picture.depth
+                if depth not in findings.depths:
+                    findings.depths[depth] = samples.describe(index)
+                # A deeper picture among bytes stays blank: `prepare` will start again in float.
+                if depth.white == 255 or preprocessing.dtype != "uint8":
+                    sample[:] = preprocessing.levels(image.picture, findings.depths[depth])
                 findings.reused += image.reused
                 findings.decoded += not image.reused
             yield raw
+
+
+def _arrays(origin: str, stack: Stack, preprocessing: Preprocessing) -> Iterator[NDArray[Any]]:
+    fitting = replace(preprocessing, source_shape=stack.shape)  # the test set's may differ
+    step = max(1, (1 << 22) // int(np.prod(preprocessing.shape)))  # enlarging costs memory
+    row = 0
+    for chunk in stack.chunks():
+        check_finite(chunk, f"{origin}: x", row)
+        row += len(chunk)
+        for start in range(0, len(chunk), step):
+            try:
+                raw = fitting.conform(chunk[start : start + step])
+            except WinoforgeError as error:
+                raise WinoforgeError(f"{origin}: {error}") from error
+            yield fitting.as_raw(raw)
 
 
 def _review(job: Job, dataset: Dataset, findings: _Findings) -> None:
@@ -189,4 +187,8 @@ def _review(job: Job, dataset: Dataset, findings: _Findings) -> None:
     for name in ("train", "validation", "test"):
         counts = np.bincount(dataset.split(name).labels, minlength=len(dataset.classes))
         if absent := [dataset.classes[label] for label in np.flatnonzero(counts == 0)]:
-            job.warn(f"The {name} split has no sample of the class {some(absent)}.")
+            from_one = name == "train" and absent[0] == dataset.classes[0] == "0"
+            hint = " If output 0 stands for label 1, list the labels in dataset.classes."
+            job.warn(
+                f"The {name} split has no sample of the class {some(absent)}.{hint * from_one}"
+            )

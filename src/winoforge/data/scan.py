@@ -16,6 +16,9 @@ from winoforge.frozen import Frozen
 class Survey(Frozen):
     classes: tuple[str, ...]
     counts: tuple[int, ...]  # the source's samples of each class
+    array_shape: tuple[int, ...] | None = None  # of a sample, if the source is an array
+    # Other classes that numbered labels may stand for, if the network has too few outputs.
+    renumbered: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,16 @@ class Sources:
 def survey(root: Path, settings: DatasetSettings) -> Survey:
     found = find_sources(root, settings)
     counts = Counter(found.source.labels)
+    renumbered = []
+    if found.source.numbered and not settings.classes:
+        used = {*counts, *(found.test.labels if found.test else ())}
+        if found.classes[0] not in used:
+            renumbered.append(found.classes[1:])
+        if len(used) < len(found.classes):
+            renumbered.append(tuple(name for name in found.classes if name in used))
     return Survey(
+        array_shape=found.source.stack.shape if found.source.stack else None,
+        renumbered=tuple(renumbered),
         classes=found.classes,
         counts=tuple(counts[name] for name in found.classes),
     )

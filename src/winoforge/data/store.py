@@ -106,7 +106,7 @@ class Dataset:
     def add(self, name: SplitName, raw: NDArray[Any], labels: NDArray[Any]) -> None:
         """Writes a whole split that is already in memory."""
         split = Split.create(self.folder, name, self.preprocessing, labels)
-        split.write(slice(None), self.preprocessing.conform(raw))
+        split.write(slice(None), self.preprocessing.as_raw(self.preprocessing.conform(raw)))
 
     def split(self, name: str) -> Split:
         return Split(self.folder, name, self.preprocessing)

@@ -193,13 +193,19 @@ class Builder:
             match [layer for layer in layers if source in layer.inputs]:
                 case [Rescale(scale=[_], offset=[_]) | Dropout() as layer]:
                     source = layer.name
-                case [Reshape(shape=shape)] if shape and shape[0] > 1:
+                case [Reshape(shape=shape)] if shape and shape[0] > 1 and self._splits_into(shape):
                     return shape
                 case [Reshape()] if len(self.input_sizes) == 2:
                     return as_shape((*self.input_sizes, 1))
                 case _:
                     break
         return self.shapes[INPUT]
+
+    def _splits_into(self, shape: Shape) -> bool:
+        """Any other reshape mixes the axes, and the user's samples keep those of the input."""
+        height, width, channels = shape
+        splits = [(height, width * channels), (height * width, channels)]
+        return len(self.input_sizes) == 1 or self.input_sizes in splits
 
 
 def finite(array: ArrayLike) -> NDArray[np.float32]:

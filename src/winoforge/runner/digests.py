@@ -5,7 +5,8 @@ import json
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -102,36 +103,58 @@ def _absolute(root: Path, files: Iterable[str]) -> Iterator[str]:
     return (file if file.startswith("/") else prefix + file for file in files)
 
 
-def _status(path: str | Path | os.DirEntry[str]) -> os.stat_result | None:
+def _status(path: str | Path) -> os.stat_result | None:
     try:
         return os.stat(path)  # noqa: PTH116 (a Path for each of 120,000 files doubles the time)
     except (OSError, ValueError):
         return None
 
 
-def _entries(path: Path) -> Entries:
-    """Sorted, with links followed. A name is "" or starts with a slash."""
-    entries: Entries = []
+def walk(
+    folder: Path, skip: Callable[[str], bool] | None = None, strict: bool = False
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """All below a folder, sorted, with links followed. A name starts with a slash.
 
-    def visit(folder: str, name: str, above: frozenset[tuple[int, int]]) -> None:
+    A folder's hash covers just this listing, so whoever reads the folder must list it here too.
+    `strict` raises for a folder that cannot be listed.
+    """
+
+    def visit(
+        path: str, name: str, above: frozenset[tuple[int, int]]
+    ) -> Iterator[tuple[str, os.DirEntry[str]]]:
         try:
-            children = sorted(os.listdir(folder))  # noqa: PTH208
+            status = os.stat(path)  # noqa: PTH116
+            if (identity := (status.st_dev, status.st_ino)) in above:
+                return
+            with os.scandir(path) as entries:
+                children = sorted(entries, key=attrgetter("name"))
         except OSError:
+            if strict:
+                raise
             return
         for child in children:
-            status = _status(f"{folder}/{child}")
-            if not (status and stat.S_ISDIR(status.st_mode)):
-                entries.append((f"{name}/{child}", status))
-            elif child not in ("__pycache__", STATE):
-                entries.append((f"{name}/{child}", status))
-                if (identity := (status.st_dev, status.st_ino)) not in above:
-                    visit(f"{folder}/{child}", f"{name}/{child}", above | {identity})
+            nested = is_folder(child)
+            if (skip and skip(child.name)) or (nested and child.name in ("__pycache__", STATE)):
+                continue
+            yield f"{name}/{child.name}", child
+            if nested:
+                yield from visit(child.path, f"{name}/{child.name}", above | {identity})
 
-    if top := _status(path):
-        entries.append(("", top))
-        if stat.S_ISDIR(top.st_mode):
-            visit(str(path), "", frozenset({(top.st_dev, top.st_ino)}))
-    return entries
+    return visit(str(folder), "", frozenset())
+
+
+def is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself
+        return False
+
+
+def _entries(path: Path) -> Entries:
+    top = _status(path)
+    if top is None:
+        return []
+    return [("", top), *((name, _status(entry.path)) for name, entry in walk(path))]
 
 
 def _mark(status: os.stat_result | None) -> str:

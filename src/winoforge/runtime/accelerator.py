@@ -18,6 +18,7 @@ from winoforge.runtime.description import Model
 from winoforge.runtime.drivers import driver_for
 from winoforge.runtime.errors import WinoforgeError
 from winoforge.runtime.layout import Integers
+from winoforge.runtime.preprocess import check_finite
 from winoforge.runtime.ranges import Watch
 from winoforge.runtime.transport import Transport
 
@@ -103,6 +104,7 @@ class Accelerator:
                 f"The array has shape {raw.shape}, but the network takes a batch, Nx{wanted}. "
                 "For one sample, pass sample[None]."
             )
+        check_finite(raw)  # here, since a batch would count its own rows
         return self._scores(len(raw), lambda part: raw[part])
 
     def predict_files(self, paths: Iterable[str | os.PathLike[str]]) -> NDArray[np.float32]:

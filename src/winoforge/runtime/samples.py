@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.runtime.errors import WinoforgeError
-from winoforge.runtime.preprocess import IMAGE_SUFFIXES
+from winoforge.runtime.pictures import IMAGE_SUFFIXES
+from winoforge.runtime.preprocess import check_finite
 
-CLUTTER = ("__macosx", "@eadir")  # what macOS and Synology put beside images
+CLUTTER = ("__macosx", "@eadir", "__pycache__")  # what macOS, Synology and Python leave about
 
 
 def read_samples(paths: Sequence[Path]) -> NDArray[Any] | list[Path]:
@@ -43,6 +44,7 @@ def _array(path: Path) -> NDArray[Any]:
         raise WinoforgeError(
             f"{path}: is not an array of numbers ({error}). Save one with numpy.save."
         ) from error
+    check_finite(array, f"{path}:")
     return array
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from winoforge.config.board import Board
 from winoforge.config.project import Project
 from winoforge.config.training import SearchSettings
+from winoforge.data.model_input import ModelInput
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.ir.geometry import Shape
@@ -29,6 +30,7 @@ class Outline(Frozen):
     candidates: tuple[Candidate, ...]  # entry 0 is the network as given
     trained_file: str | None = None  # the model as the project names it, if it holds weights
     weight_files: tuple[str, ...] = ()  # further files in which that one keeps them
+    model_input: ModelInput = ModelInput()
     node_ops: tuple[str, ...] = ()  # those that are left in any candidate, once it is lowered
 
     def op_modules(self) -> list[str]:
@@ -46,14 +48,24 @@ def make_outline(
     classes = tuple(survey.classes)
     path = model_path(root, project.model)
     fine_tuned = project.train is not None and path.suffix.lower() not in (".yaml", ".yml")
-    model = load_model(path, None if fine_tuned else len(classes))
+    model, classes = (load_model(path), classes) if fine_tuned else _model_and_classes(path, survey)
     network = model.network if isinstance(model, TrainedNetwork) else model
+    model_input = _model_input(path, network, isinstance(model, TrainedNetwork))
+    if isinstance(model, TrainedNetwork) and not fine_tuned and survey.array_shape:
+        from winoforge.runtime.arrangement import Arrangement
+        from winoforge.search.layout_trial import refuse_channels_first
+
+        shape, layout = network.input_shape, project.dataset.layout
+        arrangement = Arrangement(shape, model_input.sizes or shape, model_input.planes, layout)
+        if layout is None and arrangement.is_ambiguous(survey.array_shape):
+            refuse_channels_first(root, project.dataset, model, model_input, classes)
     if fine_tuned:
         network = _with_classes(network, len(classes), project.model)
     _check_class_weights(project, classes)
     found = candidates(network, project.search, lambda rung: _planned(rung, project, boards))
     return Outline(
         input_shape=network.input_shape,
+        model_input=model_input,
         classes=classes,
         layer_ids=tuple(layer_ids(node.name for node in lower_structure(network)).values()),
         candidates=tuple(found),
@@ -87,9 +99,51 @@ def candidates(
     ]
 
 
+def _model_and_classes(
+    path: Path, survey: "Survey"
+) -> tuple[Network | TrainedNetwork, tuple[str, ...]]:
+    """Labels are output numbers if they can be. Otherwise they may count from 1, or have gaps."""
+    from winoforge.frontends.load import load_model
+
+    try:
+        return load_model(path, len(survey.classes)), survey.classes
+    except WinoforgeError as error:
+        if not survey.renumbered:
+            raise
+        model = load_model(path)
+        outputs = _outputs(model.network if isinstance(model, TrainedNetwork) else model)
+        for classes in survey.renumbered:
+            if outputs == len(classes) or (outputs, len(classes)) == (1, 2):
+                return model, classes
+        raise WinoforgeError(
+            f"{error} The labels are taken as output numbers, from 0 to {survey.classes[-1]}. If "
+            "they are not, list them in dataset.classes, in the order of the outputs."
+        ) from error
+
+
+def _model_input(path: Path, network: Network, trained: bool) -> ModelInput:
+    first = next((layer for layer in network.layers if layer.reshapes or not layer.in_place), None)
+    found = ModelInput(reshaped=bool(first and first.reshapes), trained=trained)
+    if path.suffix.lower() != ".onnx":
+        return found
+    from winoforge.frontends.onnx_file import read_onnx_file
+    from winoforge.frontends.onnx_graph import _Graph, _walked
+
+    # A network does not keep the order of its file's axes, but the walk that imports it does.
+    graph = _Graph(read_onnx_file(path))
+    places = _walked(graph, max(graph.batch, 1)).values[graph.input].positions.ravel()
+    # With the channels first, neighbours in the file lie a whole position apart in the stream.
+    planes = int(places[1]) if len(places) > 1 else 1
+    return found.model_copy(update={"sizes": tuple(graph.sizes), "planes": planes})
+
+
+def _outputs(network: Network) -> int:
+    return prod(network.shapes()[network.layers[-1].name])
+
+
 def _with_classes(network: Network, classes: int, name: str) -> Network:
     """Fine-tuning on another number of classes gives the last dense layer a new size."""
-    outputs = prod(network.shapes()[network.layers[-1].name])
+    outputs = _outputs(network)
     if outputs == classes or (outputs, classes) == (1, 2):
         return network
     for index, layer in reversed(list(enumerate(network.layers))):
