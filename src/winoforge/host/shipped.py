@@ -13,8 +13,8 @@ _PUBLIC = ("__init__", "errors", "data/__init__", "data/preprocess")
 _RUNTIME = (
     "__init__",
     "accelerator",
-    "coding",
     "arrangement",
+    "coding",
     "deep_files",
     "description",
     "drivers",

@@ -102,7 +102,7 @@ def deep_grey(image: Image.Image) -> Pixels | None:
     if not image.mode.startswith(("I", "F")):
         return None
     tags = getattr(image, "tag_v2", {})
-    values = np.asarray(image)[..., None]
+    values = _loaded(image)[..., None]
     bits, unsigned = tags.get(_BITS, (16,))[0], tags.get(_NUMBER_FORMAT, (1,))[0] == 1
     if image.mode == "F" or not unsigned:
         return values, None
@@ -117,7 +117,7 @@ def deep_colour(file: IO[bytes], image: ImageFile.ImageFile) -> Pixels | None:
     packing = _packing(image.tile[0]) if image.format in ("PNG", "TIFF") else ""
     tags = getattr(image, "tag_v2", {})
     if tags.get(_PLANAR) == 2 and tags.get(_BITS, (8,))[0] == 16:
-        high = np.asarray(image)
+        high = _loaded(image)
         if tags.get(_COMPRESSION) == _UNCOMPRESSED or high[..., :3].max() < 64:
             raise ValueError("its 16-bit colours are in separate planes; save them interleaved")
         return high.astype(np.uint16) * 257, FULL
@@ -128,7 +128,7 @@ def deep_colour(file: IO[bytes], image: ImageFile.ImageFile) -> Pixels | None:
         return None
     big = order == "B" or (order == "N" and sys.byteorder == "big")
     low = _unpacked(file, f"{bands};16{'L' if big else 'B'}")
-    values = np.asarray(image).astype(np.uint16) * 256 + low
+    values = _loaded(image).astype(np.uint16) * 256 + low
     return values if bands == "RGBA" else values[..., :3], FULL
 
 
@@ -145,4 +145,9 @@ def _unpacked(file: IO[bytes], packing: str) -> NDArray[Any]:
         arguments = packing if isinstance(tile[3], str) else (packing, *(tile[3] or ())[1:])
         tiles.append(getattr(tile, "_make", tuple)((*tile[:3], arguments)))  # once plain tuples
     image.tile = tiles
+    return _loaded(image)
+
+
+def _loaded(image: Image.Image) -> NDArray[Any]:
+    image.load()  # Pillow 9 would give NumPy a turned TIFF's size from before the turn
     return np.asarray(image)

@@ -85,10 +85,18 @@ def read_picture(
     return picture
 
 
-def resized(values: NDArray[Any], height: int, width: int) -> NDArray[Any]:
-    """Band by band, since Pillow would weight the colours by a fourth band."""
-    bands = (Image.fromarray(np.ascontiguousarray(band)) for band in values.transpose(2, 0, 1))
-    return np.stack([np.asarray(band.resize((width, height), _BILINEAR)) for band in bands], -1)
+def resized(values: NDArray[Any], height: int, width: int, portable: bool = True) -> NDArray[Any]:
+    """Band by band, since Pillow would weight the colours by a fourth band.
+
+    It rounds after each axis, and its versions differ in which they take first, unless `portable`.
+    """
+    planes = []
+    for band in values.transpose(2, 0, 1):
+        image = Image.fromarray(np.ascontiguousarray(band))
+        if portable:
+            image = image.resize((width, image.height), _BILINEAR)
+        planes.append(np.asarray(image.resize((width, height), _BILINEAR)))
+    return np.stack(planes, axis=-1)
 
 
 def with_channels(values: NDArray[Any], channels: int, white: int | None) -> NDArray[Any]:

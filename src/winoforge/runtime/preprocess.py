@@ -89,7 +89,8 @@ class Preprocessing:
 
         picture = read_picture(path, channels, keep_depth=self.version > 1)
         (height, width, _), planes = targets[0]
-        values = interleaved(resized(picture.values, height, width)[None], planes, self.shape)
+        values = resized(picture.values, height, width, self.version > 1)
+        values = interleaved(values[None], planes, self.shape)
         return replace(picture, values=self.as_raw(values)[0])
 
     def levels(self, picture: Picture, name: object) -> NDArray[Any]:
@@ -188,7 +189,9 @@ class Preprocessing:
             raise self._wrong_shape(raw.shape)
         fitted = np.empty((len(pictures), height, width, channels), pictures.dtype)
         for index, picture in enumerate(pictures):
-            fitted[index] = resized(with_channels(picture, channels, 255), height, width)
+            fitted[index] = resized(
+                with_channels(picture, channels, 255), height, width, self.version > 1
+            )
         return interleaved(fitted, planes, self.shape)
 
     def _wrong_shape(self, shape: tuple[int, ...]) -> WinoforgeError:
