@@ -49,7 +49,7 @@ def test_a_kernel_of_ones_on_saturated_input_does_not_overflow(sign, tmp_path):
 def test_operators_between_tensors_and_numbers(tmp_path):
     def apply(x):
         y = L.Conv2D(2, 1)((x - 0.5) / 0.25)
-        return 2 * (y + x) + 1
+        return 1 - 2 * (y + x) + L.Subtract()([-y, x]) + 1
 
     model, x = make_model(MAP, apply), normalised(pixels(MAP))
     assert_float_matches(imported(model, tmp_path / "m.keras"), x, keras_scores(model, x))
@@ -85,7 +85,20 @@ class Dense(L.Dense):
     """A custom layer behind a familiar name."""
 
 
+class Sequential(keras.Sequential):
+    """And a custom model."""
+
+
+def quantised(x):
+    y = (dense := L.Dense(2, name="culprit"))(x)
+    dense.quantize("int8")
+    return y
+
+
 REFUSED = {
+    "Sequential is a custom class": lambda: Sequential([L.Dense(2)], name="culprit"),
+    "dtype 'int32'": lambda: chain(L.Dense(2), L.Identity(dtype="int32", name="culprit")),
+    "dtype 'int8'": lambda: quantised,
     "Lambda layer holds code": lambda: L.Lambda(lambda x: x * 2, name="culprit"),
     "Dense is a custom layer": lambda: Dense(2, name="culprit"),
     "UnitNormalization layers are not": lambda: L.UnitNormalization(name="culprit"),

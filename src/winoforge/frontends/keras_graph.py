@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.builder import Builder, Unsupported, only, reading_layer
 from winoforge.frontends.keras_file import MODEL_CLASSES, SavedLayer, read_keras_file
-from winoforge.frontends.keras_layers import Tensor, convert_layer
+from winoforge.frontends.keras_layers import Tensor, convert_layer, is_built_in
 from winoforge.ir.node import INPUT
 from winoforge.network.graph import TrainedNetwork
 from winoforge.ops.op import refusal
@@ -50,6 +50,8 @@ def _apply(builder: Builder, layer: SavedLayer, operands: list[Any]) -> Tensor:
     with reading_layer(layer.name):
         if layer.kind not in MODEL_CLASSES:
             return convert_layer(builder, layer, operands)
+        if not is_built_in(layer.record):
+            raise Unsupported(f"this {layer.kind} is a custom class, whose code is never run.")
         if len(operands) != 1:
             raise Unsupported("a nested model must have a single input.")
         tensor: Tensor = operands[0]

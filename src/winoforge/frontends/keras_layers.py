@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from winoforge.frontends.builder import Builder, Unsupported, finite
 from winoforge.frontends.keras_file import SavedLayer
 from winoforge.ir.geometry import as_shape
+from winoforge.ir.node import INPUT
 
 _OWN_MODULES = ("keras", "tf_keras", "tensorflow")
 _NO_EFFECT = {
@@ -80,15 +81,17 @@ def convert_layer(builder: Builder, layer: SavedLayer, operands: list[Any]) -> T
     call = _Call(builder, layer.kind, layer.name, dict(layer.config), layer.arrays, operands)
     if layer.kind == "Lambda":
         raise Unsupported("a Lambda layer holds code, which is never run. Use built-in layers.")
-    if not _is_built_in(layer.record):
+    if not is_built_in(layer.record):
         raise Unsupported(f"{layer.kind} is a custom layer, whose code is never run.")
+    policy = _policy(call.options.pop("dtype", None))
     if layer.kind in _ACTIVE_IN_TRAINING_ONLY:
-        return call.x
-    if layer.kind not in _CONVERTERS:
+        # It still casts to its dtype, which only the input may be taken to have already.
+        if "float" in policy or call.x.name == INPUT:
+            return call.x
+    elif layer.kind not in _CONVERTERS:
         known = ", ".join(sorted({*_CONVERTERS, *_ACTIVE_IN_TRAINING_ONLY}))
         raise Unsupported(f"{layer.kind} layers are not supported. These are: {known}.")
-    policy = call.options.pop("dtype", None) or "float32"
-    if (policy["config"]["name"] if isinstance(policy, dict) else policy) not in _FLOAT_POLICIES:
+    if policy not in _FLOAT_POLICIES:
         raise Unsupported(f"dtype {policy!r} is not supported. Save the float32 model.")
     if call.options.pop("data_format", None) not in (None, "channels_last"):
         raise Unsupported(
@@ -106,9 +109,16 @@ def convert_layer(builder: Builder, layer: SavedLayer, operands: list[Any]) -> T
     return output
 
 
-def _is_built_in(record: dict[str, Any]) -> bool:
+def is_built_in(record: dict[str, Any]) -> bool:
     """HDF5 files name no module, so there a custom class shows only by its unknown name."""
     return str(record.get("module", "keras")).partition(".")[0] in _OWN_MODULES
+
+
+def _policy(dtype: Any) -> str:
+    """A quantised layer's has a mode in place of a name."""
+    if isinstance(dtype, dict):
+        return str(dtype["config"].get("name") or dtype["config"].get("mode"))
+    return str(dtype or "float32")
 
 
 def _activated(call: _Call, source: str, rank: int, name: str | None = None) -> Tensor:
@@ -116,7 +126,7 @@ def _activated(call: _Call, source: str, rank: int, name: str | None = None) -> 
     if isinstance(function, dict) and function["class_name"] != "function":
         layer = SavedLayer(function, [], call.activation_arrays)
         return convert_layer(call.builder, layer, [Tensor(source, rank)])
-    if isinstance(function, dict) and _is_built_in(function):
+    if isinstance(function, dict) and is_built_in(function):
         function = function["config"]
     name = name or f"{call.name}/{function}"
     match function:
@@ -226,7 +236,7 @@ def _softmax(call: _Call) -> Tensor:
 
 
 def _arithmetic(call: _Call) -> Tensor:
-    """The Add layer, and Keras 3's operators between a tensor and a number, as in `x / 255`."""
+    """Add, Subtract, and Keras 3's operators between a tensor and a number, as in `x / 255`."""
     match call.kind, call.operands:
         case "Add", [Tensor() as x, int(k) | float(k)] | [int(k) | float(k), Tensor() as x]:
             scale, offset = 1.0, k
@@ -234,6 +244,14 @@ def _arithmetic(call: _Call) -> Tensor:
             scale, offset = k, 0
         case "Subtract", [Tensor() as x, int(k) | float(k)]:
             scale, offset = 1.0, -k
+        case "Subtract", [int(k) | float(k), Tensor() as x]:
+            scale, offset = -1.0, k
+        case "Negative", [Tensor() as x]:
+            scale, offset = -1.0, 0
+        case "Subtract", [Tensor() as x, Tensor()]:
+            first, second = call.tensors
+            negative = call.builder.rescale(f"{call.name}/negative", second, -1.0)
+            return Tensor(call.builder.add("add", call.name, first, negative), x.rank)
         case "Divide" | "TrueDivide", [Tensor() as x, int(k) | float(k)]:
             scale, offset = 1 / k, 0
         case "Add", [x] if call.tensors:
@@ -311,6 +329,7 @@ _CONVERTERS: dict[str, Callable[[_Call], Tensor]] = {
     **dict.fromkeys(_in_1d_and_2d("ZeroPadding"), _zero_padding),
     **dict.fromkeys(_in_1d_and_2d("UpSampling"), _upsampling),
     **dict.fromkeys(["Add", "Subtract", "Multiply", "Divide", "TrueDivide"], _arithmetic),
+    "Negative": _arithmetic,
     **dict.fromkeys(
         ["Dropout", *_in_1d_and_2d("SpatialDropout")],
         lambda call: call.add("dropout", rate=call.options.pop("rate")),

@@ -129,7 +129,7 @@ def _pair(call: Call, option: str) -> tuple[int, int]:
 def _pads(call: Call, shape: Shape, kernel: tuple[int, int], stride: tuple[int, int]) -> Pads:
     given: Sequence[int] = call.options.pop("pads", (0, 0))
     top, bottom, left, right = resolve_padding("same", shape, kernel, stride)
-    match call.options.pop("auto_pad", "NOTSET"):
+    match call.options.pop("auto_pad", "") or "NOTSET":
         case "SAME_UPPER":
             return (top, bottom, left, right)
         case "SAME_LOWER":
