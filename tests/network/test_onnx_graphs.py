@@ -205,3 +205,14 @@ def test_any_rearranging_is_right_or_else_mixes_samples(data, batch, tmp_path_fa
         return
     assert apart
     assert_float_matches(trained, STREAMS[:batch], evaluated(model, X[:batch]))
+
+
+@pytest.mark.parametrize("sizes", [(12,), (1, 12)])
+def test_a_flat_input_is_the_channels_first_map_that_it_is_reshaped_to(sizes, tmp_path):
+    def build(g, x):
+        return g.dense(conv(g, g.Reshape(g.Mul(x, 0.5), [-1, 2, 6])), 12)
+
+    model = make(build, sizes)
+    trained = imported(model, tmp_path)
+    assert trained.network.input_shape == (6, 1, 2)
+    assert_float_matches(trained, STREAMS, evaluated(model, X.reshape(3, *sizes)))

@@ -1,6 +1,7 @@
 """Walks an ONNX graph: works out what is constant, and converts the rest."""
 
 from collections import Counter
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import onnx
 
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.builder import Builder, Unsupported, only, reading_layer
-from winoforge.frontends.onnx_call import Call
+from winoforge.frontends.onnx_call import Call, Reordered
 from winoforge.frontends.onnx_constants import CONSTANT_OPS, QUANTIZERS, evaluate, options_of
 from winoforge.frontends.onnx_file import read_onnx_file
 from winoforge.frontends.onnx_ops import CONVERTERS
@@ -90,7 +91,8 @@ class _Graph:
 def _walked(graph: _Graph, batch: int) -> "_Walk":
     """The file does not say where its input's channels are, but only one reading suits its layers.
 
-    Where both do, as in a network without convolutions, the channels are the short axis.
+    Where both do, as in a network without convolutions, the channels are the short axis. A flat
+    input is read as the channels-first map that it is reshaped to, if that is what suits.
     """
     sizes = graph.sizes
     likely_first = sizes[0] <= _FEW_CHANNELS or sizes[0] < sizes[-1]
@@ -103,6 +105,10 @@ def _walked(graph: _Graph, batch: int) -> "_Walk":
             return walk
         except WinoforgeError as error:
             failures.append((len(walk.values), error))
+            cause = error.__cause__
+            flat = len(readings) == 2 and max(sizes) == prod(sizes)
+            if flat and isinstance(cause, Reordered) and prod(cause.sizes) == prod(sizes):
+                readings.append((cause.sizes, True))
     raise max(failures, key=lambda failure: failure[0])[1]
 
 
