@@ -1,5 +1,7 @@
 """Data and weights that one scale for each tensor would get wrong."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -15,12 +17,16 @@ from tests.quantize.awkward import (
     predicted,
 )
 from tests.quantize.cases import HEAD, LAYERS, RELU, act, conv, pixels, relative_error, trained
+from winoforge.data.store import Dataset
 from winoforge.errors import WinoforgeError
+from winoforge.host.describe import describe_model
 from winoforge.ir.integer import IntNetwork
 from winoforge.network.evaluate import run_float
 from winoforge.network.lower import lower, lower_structure
 from winoforge.quantize.reference import quantize_input, run_network
+from winoforge.runtime.description import load_description, save_description
 
+FORMAT_1 = Path(__file__).parents[1] / "formats/v1"
 UNLIKE = np.geomspace(1e-3, 1e4, COLUMNS)
 PROBE = clusters(80, seed=1)[0]
 
@@ -215,3 +221,16 @@ def test_auto_stays_wide_on_a_small_validation_split(tmp_path):
     said = built(tmp_path, Perceptron().trained(), *clusters(500), held_out=90, bits="auto")
     assert "too small for `bits: auto` to judge: it has 90 samples" in said
     assert {(n.input_format.bits, n.weight_bits) for n in stored(tmp_path).graph.layers} == {(8, 8)}
+
+
+def test_a_deployment_description_holds_all_that_the_host_applies(tmp_path):
+    model, (x, labels) = Perceptron().reading(UNLIKE, 50 * UNLIKE), clusters(500)
+    model.second_bias[-1] = -1e9
+    built(tmp_path, model.trained(tail=[act("sigmoid")]), (x + 50) * UNLIKE, labels)
+    described = describe_model(stored(tmp_path).graph, Dataset.open(tmp_path / "build/data"))
+    save_description(tmp_path, described, load_description(FORMAT_1 / "built/deploy")[1])
+    opened = load_description(tmp_path)[0]
+    assert opened == described
+    codes = opened.input.encode((PROBE + 50) * UNLIKE).reshape(-1, 1, 1, COLUMNS)
+    scores = opened.output.decode(run_network(stored(tmp_path), codes))
+    np.testing.assert_allclose(scores, expit(model((PROBE + 50) * UNLIKE)), atol=0.05)
