@@ -14,6 +14,8 @@ from tests.hls.layers import design_with
 from tests.networks import int_layer
 from winoforge.config.board import load_board
 from winoforge.config.hardware import HardwareSettings
+from winoforge.config.vendor import VendorSettings
+from winoforge.engines.headers import headers
 from winoforge.errors import WinoforgeError
 from winoforge.flows.amd.flow import clocks_by_part
 from winoforge.flows.amd.hls import HlsResult, synthesise
@@ -173,3 +175,11 @@ def test_a_copy_of_the_folder_runs_by_hand_from_anywhere(job, name, env, status,
         )
         assert (done.returncode, said in done.stdout) == (status, True), done.stdout
     assert len(list(script.parent.glob("ip/*/component.xml"))) == 1 - status
+
+
+def test_the_vendor_settings_reach_the_compiler_as_macros(job):
+    macros = VendorSettings(narrow_roms=True, blocking_writes=True).macros
+    folder = sources(job)
+    run(job, headers, {"cosim": False, "macros": macros}, layer=folder.with_name("layer.npz"))
+    said = subprocess.check_output(["tclsh", STAND_IN, folder / "run_hls.tcl"], text=True)
+    assert "dut.cpp -cflags {-std=c++14 -DWF_NARROW_ROMS -DWF_BLOCKING_WRITES}" in said
