@@ -28,6 +28,7 @@ def steps(context: Context) -> Iterator[Step]:
             summary="Read the trained model file",
             run="winoforge.frontends.stage:import_model",
             modules=OPS.modules(),
+            params={"outputs": list(project.outputs)},
             inputs={"model": Path(outline.trained_file)},
             listed_files=outline.weight_files,
             outputs=[IMPORTED],

@@ -43,9 +43,9 @@ class Graph:
 
 def make(build, sizes=(2, 6, 5), opset=19, batch="n"):
     g = Graph()
-    output = helper.make_empty_tensor_value_info(build(g, "x"))
+    outputs = [helper.make_empty_tensor_value_info(name) for name in np.ravel(build(g, "x"))]
     source = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, (batch, *sizes))
-    graph = helper.make_graph(g.nodes, "net", [source], [output], g.stored)
+    graph = helper.make_graph(g.nodes, "net", [source], outputs, g.stored)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
 
 

@@ -199,7 +199,7 @@ REFUSED = {
     "batch axis": lambda g, x: g.Concat(x, x, axis=0, **NAMED),
     "does not hold": lambda g, x: g.Reshape(x, [0, 31], **NAMED),
     "only as the last": lambda g, x: g.Relu(g.Softmax(g.dense(x, 60), **NAMED)),
-    "all of a sample's scores": lambda g, x: g.Softmax(x, axis=1, **NAMED),
+    "all of a sample's scores": lambda g, x: g.Softmax(g.Conv(x, g.w(2, 2, 1, 1)), axis=2, **NAMED),
     "training mode": lambda g, x: g.Dropout(x, 0.5, True, **NAMED),
     "must be a constant": lambda g, x: g.MatMul(x, x, **NAMED),
     "must not be larger": lambda g, x: g.PRelu(x, g.w(3, 1, 1), **NAMED),
@@ -222,11 +222,12 @@ def test_a_huge_constant_is_refused_before_it_is_made(tmp_path):
         imported(make(lambda g, x: g.ConstantOfShape([1 << 20, 1 << 20])), tmp_path)
 
 
-def test_the_input_must_be_fixed_and_the_output_in_stream_order(tmp_path):
+def test_the_input_must_be_fixed_and_a_classifiers_output_in_stream_order(tmp_path):
     with pytest.raises(WinoforgeError, match="a fixed size on every other axis"):
         imported(make(lambda g, x: g.Relu(x), (2, "height", 5)), tmp_path)
-    with pytest.raises(WinoforgeError, match="a map with its channels first"):
-        imported(make(lambda g, x: g.Conv(x, g.w(2, 2, 1, 1))), tmp_path)
+    imported(make(lambda g, x: g.Conv(x, g.w(2, 2, 1, 1))), tmp_path)
+    with pytest.raises(WinoforgeError, match="a map, not a row of scores"):
+        load_model(tmp_path / "m.onnx", classes=60)
 
 
 def test_weights_are_read_from_beside_the_file_and_from_nowhere_else(tmp_path):

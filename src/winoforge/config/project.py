@@ -20,6 +20,7 @@ class Project(Frozen):
     seed: int = Field(0, ge=0, lt=2**31)
     dataset: DatasetSettings
     model: str
+    outputs: tuple[str, ...] = ()  # the tensors at which a trained model is cut
     train: TrainSettings | None = None
     search: SearchSettings | None = None
     quantize: QuantizeSettings = Field(default_factory=QuantizeSettings)

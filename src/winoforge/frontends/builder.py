@@ -1,9 +1,9 @@
 """Collects the layers of a file that is being imported, and checks each as it comes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import inf, prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,9 +18,11 @@ from winoforge.network.check import check_layer_count, check_map, check_paramete
 from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.ops.dropout import Dropout
 from winoforge.ops.op import Op, refusal
+from winoforge.ops.outputs import Outputs
 from winoforge.ops.rescale import Rescale
 from winoforge.ops.reshape import Reshape
 from winoforge.ops.table import OPS
+from winoforge.runtime.outputs import Output, places
 
 # What reading a damaged or hand-made description raises.
 MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
@@ -29,6 +31,14 @@ _FAR_BOUND = 100.0  # of a clip: well beyond what a layer usually gives
 
 class Unsupported(Exception):
     """The reason to refuse the layer that is being read. `reading_layer` adds its name."""
+
+
+class End(NamedTuple):
+    """An output of the model."""
+
+    layer: str  # as the builder named it
+    shape: tuple[int, ...]  # the model's own, without the batch
+    positions: NDArray[Any] | None = None  # of its values in the layer's stream, if they differ
 
 
 @contextmanager
@@ -67,6 +77,11 @@ class Builder:
         """`arrays` come in the order of `array_shapes`."""
         name = unused_name(name, self.shapes)
         layer = OPS[op](name=name, inputs=inputs, **fields)
+        if not (layer.gathers_outputs or isinstance(layer, Reshape | Dropout)):
+            for before in (self.layers.get(self._unshaped(source)) for source in inputs):
+                if before and before.only_last:
+                    reason = f"a {before.key()} is supported only as the last layer."
+                    raise before.refusal(reason) from Unsupported(reason)
         self.shapes[name] = layer.output_shape([self.shapes[source] for source in inputs])
         self.layers[name] = layer
         check_layer_count(len(self.layers))
@@ -172,19 +187,28 @@ class Builder:
         sizes[axis] = sum(shape[axis] for shape in shapes)
         return self.reshape(f"{name}/out", joined, as_shape(sizes))
 
-    def finish(self, output: str) -> TrainedNetwork:
-        # Scores are flat and taken before the softmax, so what only reshapes them can go.
-        while isinstance(last := self.layers.get(output), Reshape | Dropout):
-            output = last.inputs[0]
-        needed = {output}
+    def finish(self, ends: Mapping[str, End]) -> TrainedNetwork:
+        """`ends` are the model's outputs, by name and in order. The rest is left out."""
+        outputs = []
+        for name, end in ends.items():
+            with reading_layer(name):
+                outputs.append(Output(name, end.shape, _loops(end.positions)))
+        last = [self._unshaped(end.layer) for end in ends.values()]
+        needed = {self.add(Outputs.key(), Outputs.key(), *last) if len(last) > 1 else last[0]}
         for layer in reversed(self.layers.values()):
             if layer.name in needed:
                 needed.update(layer.inputs)
         layers = tuple(layer for layer in self.layers.values() if layer.name in needed)
         return TrainedNetwork(
-            Network(input_shape=self._sample_shape(layers), layers=layers),
+            Network(input_shape=self._sample_shape(layers), layers=layers, outputs=tuple(outputs)),
             {name: arrays for name, arrays in self.weights.items() if name in needed},
         )
+
+    def _unshaped(self, name: str) -> str:
+        """The host gives an output its shape, so what only reshapes it can go."""
+        while isinstance(layer := self.layers.get(name), Reshape | Dropout):
+            name = layer.inputs[0]
+        return name
 
     def _sample_shape(self, layers: Sequence[Op]) -> Shape:
         """A network that starts by reshaping (28, 28) or (784) takes images, not sequences."""
@@ -206,6 +230,25 @@ class Builder:
         height, width, channels = shape
         splits = [(height, width * channels), (height * width, channels)]
         return len(self.input_sizes) == 1 or self.input_sizes in splits
+
+
+def _loops(positions: NDArray[Any] | None) -> tuple[tuple[int, int], ...]:
+    """The positions as `Output.order`, which can hold any transposition."""
+    if positions is None or (np.diff(positions.ravel()) == 1).all():
+        return ()
+    loops: list[tuple[int, int]] = []
+    starts = positions.ravel()
+    while len(starts) > 1:
+        steps = np.diff(starts)
+        count = int(np.argmax(steps != steps[0])) + 1 if (steps != steps[0]).any() else len(starts)
+        loops.insert(0, (count, int(steps[0])))
+        starts = starts[::count]
+    if not np.array_equal(places(loops), positions.ravel()):
+        raise Unsupported(
+            "this output joins tensors whose values are in different orders. Name those tensors "
+            "under `outputs` in project.yaml."
+        )
+    return tuple(loops)
 
 
 def finite(array: ArrayLike) -> NDArray[np.float32]:

@@ -1,12 +1,15 @@
 """Follows the connections of a saved Keras model: Sequential, Functional, or one inside another."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from winoforge.errors import WinoforgeError
-from winoforge.frontends.builder import Builder, Unsupported, only, reading_layer
+from winoforge.frontends.builder import Builder, End, Unsupported, only, reading_layer
+from winoforge.frontends.ends import Unbuilt, attempt, chosen
 from winoforge.frontends.keras_file import MODEL_CLASSES, SavedLayer, read_keras_file
 from winoforge.frontends.keras_layers import Tensor, convert_layer, is_built_in
+from winoforge.ir.names import unused_name
 from winoforge.ir.node import INPUT
 from winoforge.network.graph import TrainedNetwork
 from winoforge.ops.op import refusal
@@ -19,18 +22,38 @@ class _Output(NamedTuple):
     call: int
 
 
-def import_keras(path: Path) -> TrainedNetwork:
+class _Walk(NamedTuple):
+    builder: Builder
+    tensors: dict[str, Tensor | Unbuilt]  # by the name of the layer, in whichever nested model
+
+
+# A tensor, with the name by which `outputs` can ask for it.
+_Named = tuple[str, Tensor | Unbuilt]
+
+
+def import_keras(path: Path, outputs: Sequence[str] = ()) -> TrainedNetwork:
+    """`outputs` names the layers at which to cut the model, if it is to be cut."""
     model = read_keras_file(path)
     with reading_layer(model.name):
         sizes = _input_sizes(model)
-        builder = Builder(sizes)
-    return builder.finish(_apply(builder, model, [Tensor(INPUT, len(sizes))]).name)
+        walk = _Walk(Builder(sizes), {})
+        own = _model(walk, model, [(INPUT, Tensor(INPUT, len(sizes)))])
+    found = chosen(
+        walk.tensors | dict(own.values()), outputs or [n for n, _ in own.values()], INPUT
+    )
+    tensors = found if outputs else {name: found[layer] for name, (layer, _) in own.items()}
+    return walk.builder.finish({name: _as_end(walk.builder, x) for name, x in tensors.items()})
+
+
+def _as_end(builder: Builder, tensor: Tensor) -> End:
+    shape = builder.shapes[tensor.name]
+    return End(tensor.name, (*shape[: tensor.rank - 1], shape[2]))
 
 
 def _input_sizes(model: SavedLayer) -> list[int]:
     first = model.children[0]
     if model.kind != "Sequential":
-        name = _end(model, "input").layer
+        name = _input_of(model).layer
         first = next(layer for layer in model.children if layer.name == name)
     shape = (
         first.config.get("batch_shape")
@@ -46,54 +69,80 @@ def _input_sizes(model: SavedLayer) -> list[int]:
     return [int(size) for size in shape[1:]]
 
 
-def _apply(builder: Builder, layer: SavedLayer, operands: list[Any]) -> Tensor:
-    with reading_layer(layer.name):
-        if layer.kind not in MODEL_CLASSES:
-            return convert_layer(builder, layer, operands)
-        if not is_built_in(layer.record):
-            raise Unsupported(f"this {layer.kind} is a custom class, whose code is never run.")
-        if len(operands) != 1:
-            raise Unsupported("a nested model must have a single input.")
-        tensor: Tensor = operands[0]
-        if layer.kind != "Sequential":
-            return _functional(builder, layer, tensor)
-        for child in layer.children:
-            tensor = _apply(builder, child, [tensor])
-        return tensor
+def _apply(walk: _Walk, layer: SavedLayer, operands: list[Any], problem: str = "") -> _Named:
+    """`operands` are named tensors and constants."""
+
+    def convert() -> Tensor | Unbuilt:
+        with reading_layer(layer.name):
+            if problem:
+                raise Unsupported(problem)
+            if layer.kind not in MODEL_CLASSES:
+                values = [item[1] if isinstance(item, tuple) else item for item in operands]
+                return convert_layer(walk.builder, layer, values)
+            ends = list(_model(walk, layer, operands).values())
+            if len(ends) > 1:
+                raise Unsupported("a nested model must have a single output.")
+            return ends[0][1]
+
+    result = attempt([item for item in operands if isinstance(item, tuple)], convert)
+    if isinstance(result, Tensor) and result.name == INPUT:
+        return INPUT, result
+    name = unused_name(layer.name, walk.tensors)
+    walk.tensors[name] = result
+    return name, result
 
 
-def _functional(builder: Builder, model: SavedLayer, tensor: Tensor) -> Tensor:
+def _model(walk: _Walk, model: SavedLayer, operands: list[Any]) -> dict[str, _Named]:
+    """Its outputs, by the names that it gives them."""
+    if not is_built_in(model.record):
+        raise Unsupported(f"this {model.kind} is a custom class, whose code is never run.")
+    if len(operands) != 1:
+        raise Unsupported("a nested model must have a single input.")
+    tensor: _Named = operands[0]
+    if model.kind != "Sequential":
+        return _functional(walk, model, tensor)
+    for child in model.children:
+        tensor = _apply(walk, child, [tensor])
+    return {tensor[0]: tensor}
+
+
+def _functional(walk: _Walk, model: SavedLayer, tensor: _Named) -> dict[str, _Named]:
     nested = {layer.name for layer in model.children if layer.kind in MODEL_CLASSES}
 
     def key(output: _Output) -> _Output:
         # Versions of Keras disagree on whether a nested model's calls count from 0 or from 1.
         return _Output(output.layer, 0) if output.layer in nested else output
 
-    tensors = {_end(model, "input"): tensor}
-    last = key(_end(model, "output"))
+    tensors = {_input_of(model): tensor}
     pending = [
-        (_Output(layer.name, number), layer, operands)
+        (_Output(layer.name, number), layer, *call)
         for layer in model.children
-        for number, operands in enumerate(_calls(layer))
+        for number, call in enumerate(_calls(layer))
     ]
     while pending:
         waiting = []
-        for output, layer, operands in pending:
+        for output, layer, operands, problem in pending:
             if all(key(item) in tensors for item in operands if isinstance(item, _Output)):
                 values = [tensors[key(i)] if isinstance(i, _Output) else i for i in operands]
-                tensors[output] = _apply(builder, layer, values)
+                tensors[output] = _apply(walk, layer, values, problem)
             else:
-                waiting.append((output, layer, operands))
+                waiting.append((output, layer, operands, problem))
         if len(waiting) == len(pending):
             raise refusal(waiting[0][1].name, "it is not connected to the model's input.")
         pending = waiting
-    return tensors[last]
+
+    tree = model.config["output_layers"]
+    outputs: dict[str, _Named] = {}
+    for name, branch in tree.items() if isinstance(tree, dict) else [("", tree)]:
+        for end in _references(branch):
+            outputs[unused_name(name or end.layer, outputs)] = tensors[key(end)]
+    return outputs
 
 
-def _end(model: SavedLayer, which: str) -> _Output:
-    ends = _references(model.config[f"{which}_layers"])
+def _input_of(model: SavedLayer) -> _Output:
+    ends = _references(model.config["input_layers"])
     try:
-        end: _Output = only(which, ends, [end.layer for end in ends])
+        end: _Output = only("input", ends, [end.layer for end in ends])
     except WinoforgeError as error:
         raise WinoforgeError(f"the model {model.name!r} {error}") from error
     return end
@@ -107,25 +156,38 @@ def _references(tree: Any) -> list[_Output]:
     return [output for branch in branches for output in _references(branch)]
 
 
-def _calls(layer: SavedLayer) -> list[list[Any]]:
-    """The operands of each call: outputs of other layers, and constants."""
+def _calls(layer: SavedLayer) -> list[tuple[list[Any], str]]:
+    """Each call's operands, which are outputs and constants, and any reason to refuse it."""
     calls = []
     with reading_layer(layer.name):
         nodes = layer.record.get("inbound_nodes", [])
         if len(nodes) > 1 and layer.kind in MODEL_CLASSES:
             raise Unsupported("a nested model can be called only once.")
         if layer.kind in ("TFOpLambda", "TensorFlowOpLayer", "SlicingOpLambda"):
-            raise Unsupported("a raw TensorFlow operation is not supported. Use a Keras layer.")
+            raw = "a raw TensorFlow operation is not supported. Use a Keras layer."
+            return [(_mentioned(node), raw) for node in nodes]
         for node in nodes:
             if isinstance(node, dict):  # Keras 3
                 keywords, operands = [node["kwargs"]], _operands(node["args"])
             else:
                 keywords, operands = [item[3] for item in node if len(item) > 3], _references(node)
+            problem = ""
             for name, value in (pair for given in keywords for pair in (given or {}).items()):
                 if value not in (None, False) and not (name == "mask" and not any(value)):
-                    raise Unsupported(f"it is called with {name}={value!r}. Call it without.")
-            calls.append(operands)
+                    problem = f"it is called with {name}={value!r}. Call it without."
+            calls.append((operands, problem))
     return calls
+
+
+def _mentioned(tree: Any) -> list[Any]:
+    """Every output that a raw operation's call refers to, among whatever else it holds."""
+    match tree:
+        case [str(layer), int(call), int(), *rest] if layer != "_CONSTANT_VALUE":
+            return [_Output(layer, call), *_mentioned(rest)]
+        case list() | dict():
+            branches = tree.values() if isinstance(tree, dict) else tree
+            return [output for branch in branches for output in _mentioned(branch)]
+    return []
 
 
 def _operands(tree: Any) -> list[Any]:

@@ -133,7 +133,7 @@ def _activated(call: _Call, source: str, rank: int, name: str | None = None) -> 
         case None | "linear":
             pass
         case "softmax" | "softmax_v2" | "log_softmax":
-            source = call.builder.add("softmax", name, source)
+            source = call.builder.add("softmax", name, source, logarithm="log" in function)
         case "relu" | "relu6" | "sigmoid" | "tanh" | "leaky_relu":
             slope = 0.2 if function == "leaky_relu" else 0.0
             source = call.builder.add("activation", name, source, function=function, slope=slope)

@@ -1,12 +1,12 @@
 """Finding and reading a model file. Nothing in one is ever run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
 from pathlib import Path
 
 from winoforge.errors import WinoforgeError
-from winoforge.network.check import check_network
+from winoforge.network.check import check_classifier, check_network
 from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.resources import MODELS
 
@@ -38,16 +38,26 @@ def model_files(path: Path) -> list[Path]:
         return [path, *data_files(path)]
 
 
-def load_model(path: Path, classes: int | None = None) -> Network | TrainedNetwork:
-    """`classes` is the dataset's count. Without it, a YAML definition's own is used."""
+def load_model(
+    path: Path, classes: int | None = None, outputs: Sequence[str] = ()
+) -> Network | TrainedNetwork:
+    """`classes` is the dataset's count. Without it, a YAML definition's own is used.
+
+    `outputs` names the tensors at which to cut a trained model.
+    """
     model: Network | TrainedNetwork
     if path.suffix.lower() in _YAML:
         from winoforge.frontends.yaml_model import read_yaml_model
 
+        if outputs:
+            raise WinoforgeError(
+                f"outputs: cuts a trained model, but {path.name} is a definition. Remove the key, "
+                "and end the definition where you want it to end."
+            )
         model = network = read_yaml_model(path, classes)
     else:
         with _naming(path):
-            model = _import(path)
+            model = _import(path, outputs)
         network = model.network
     with _naming(path):
         check_network(network)
@@ -56,7 +66,7 @@ def load_model(path: Path, classes: int | None = None) -> Network | TrainedNetwo
     return model
 
 
-def _import(path: Path) -> TrainedNetwork:
+def _import(path: Path, outputs: Sequence[str]) -> TrainedNetwork:
     if path.suffix.lower() not in _TRAINED:
         raise WinoforgeError(
             f"a model file must end in one of {', '.join(_YAML + _TRAINED)}. "
@@ -68,14 +78,15 @@ def _import(path: Path) -> TrainedNetwork:
     if path.suffix.lower() == ".onnx":
         from winoforge.frontends.onnx_graph import import_onnx
 
-        return import_onnx(path)
+        return import_onnx(path, outputs)
     from winoforge.frontends.keras_graph import import_keras
 
-    return import_keras(path)
+    return import_keras(path, outputs)
 
 
 def _check_scores(network: Network, classes: int, trained: bool) -> None:
     """One score serves two classes. A trained network may know classes that the data lacks."""
+    check_classifier(network)
     scores = prod(network.shapes()[network.layers[-1].name])
     if scores == classes or (scores, classes) == (1, 2) or (trained and scores > classes):
         return

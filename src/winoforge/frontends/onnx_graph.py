@@ -1,6 +1,8 @@
 """Walks an ONNX graph: works out what is constant, and converts the rest."""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,8 @@ import numpy as np
 import onnx
 
 from winoforge.errors import WinoforgeError
-from winoforge.frontends.builder import Builder, Unsupported, only, reading_layer
+from winoforge.frontends.builder import Builder, End, Unsupported, only, reading_layer
+from winoforge.frontends.ends import Unbuilt, attempt, chosen
 from winoforge.frontends.onnx_call import Call, Reordered
 from winoforge.frontends.onnx_constants import CONSTANT_OPS, QUANTIZERS, evaluate, options_of
 from winoforge.frontends.onnx_file import read_onnx_file
@@ -36,7 +39,7 @@ _RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's quantiser puts its 4- and 16
 _ON_CODES = (*QUANTIZERS, "DynamicQuantizeLinear", "ConvInteger", "MatMulInteger")
 
 
-def import_onnx(path: Path) -> TrainedNetwork:
+def import_onnx(path: Path, outputs: Sequence[str] = ()) -> TrainedNetwork:
     """An open batch is followed as one of many samples, to see that they stay apart.
 
     Many such files run only on one sample, as after `x.view(1, -1)`, and are then read for one.
@@ -44,7 +47,7 @@ def import_onnx(path: Path) -> TrainedNetwork:
     model = read_onnx_file(path)
     if len(model.graph.node) > _MAX_NODES:
         raise WinoforgeError(f"has more than {_MAX_NODES:,} nodes, which is the limit.")
-    graph = _Graph(model)
+    graph = _Graph(model, outputs)
     if graph.batch < 1:
         try:
             walk = _walked(graph, _ANY_BATCH)
@@ -59,16 +62,22 @@ def import_onnx(path: Path) -> TrainedNetwork:
 class _Graph:
     """What every walk of a model starts from."""
 
-    def __init__(self, model: onnx.ModelProto) -> None:
+    def __init__(self, model: onnx.ModelProto, outputs: Sequence[str] = ()) -> None:
+        """`outputs` names the tensors at which to cut the model, if it is to be cut."""
         graph = model.graph
         self.opset = max((o.version for o in model.opset_import if o.domain in _DOMAINS), default=0)
         if self.opset < _FIRST_OPSET:
             raise WinoforgeError(
                 f"uses opset {self.opset}. Export it with {_FIRST_OPSET} or later."
             )
-        self.output = only("output", graph.output, [value.name for value in graph.output]).name
-        self.nodes = needed_nodes(graph)
+        self.outputs = list(outputs) or [value.name for value in graph.output]
+        if not self.outputs:
+            raise WinoforgeError("has no output. Export the model again.")
+        if outputs:
+            chosen({name: name for node in graph.node for name in node.output}, outputs, "")
+        self.nodes = needed_nodes(graph, self.outputs)
         self.readers = Counter(name for node in self.nodes for name in node.input)
+        self.readers.update(self.outputs)
         self.stored = {}
         for tensor in graph.initializer:
             with reading_layer(tensor.name):
@@ -104,7 +113,7 @@ def _walked(graph: _Graph, batch: int) -> "_Walk":
             walk.run()
             return walk
         except WinoforgeError as error:
-            failures.append((len(walk.values), error))
+            failures.append((walk.built, error))
             cause = error.__cause__
             flat = len(readings) == 2 and max(sizes) == prod(sizes)
             if flat and isinstance(cause, Reordered) and prod(cause.sizes) == prod(sizes):
@@ -126,6 +135,7 @@ class _Walk:
             source = batch.reshaped(source, graph.sizes)
         self.values: dict[str, Any] = {"": None, **graph.stored, graph.input: source}
         self.constant_values = 0
+        self.built = 0  # nodes
         self.measured: set[str] = set()  # constants that follow from a tensor's shape
         self.counts_samples = False  # one of those is used in arithmetic, as in x / len(x)
         self.private = {
@@ -137,25 +147,38 @@ class _Walk:
 
     def run(self) -> None:
         for node in self.graph.nodes:
-            with reading_layer(name := node_name(node)):
-                self.values[node.output[0]] = value = self.convert(node, name)
+            read = [(name, self.values.get(name)) for name in node.input]
+            tensors = [each for each in read if isinstance(each[1], Tensor | Unbuilt)]
+            value = attempt(tensors, partial(self.converted, node))
+            if isinstance(value, Unbuilt):
+                self.values.update(dict.fromkeys(filter(None, node.output), value))
+                continue
+            self.values[node.output[0]] = value
+            self.built += 1
             if node.op_type == "Shape" or self.measured.intersection(node.input):
                 if not isinstance(value, Tensor):
                     self.measured.add(node.output[0])
                 elif node.op_type != "Reshape":
                     self.counts_samples = True
-        name = self.graph.output
-        output = self.values.get(name)
-        if not isinstance(output, Tensor):
-            raise refusal(name, "this output is not computed from the input.")
-        with reading_layer(name):
-            self.batch.check_output(output)
-        if not output.is_in(channels_last(output.sizes)):
-            raise refusal(
-                name,
-                "this output is a map with its channels first. End with a dense layer or pool.",
-            )
-        self.result = self.builder.finish(output.name)
+        ends = {}
+        found = {name: self.values.get(name) for name in self.graph.outputs}
+        for name, output in chosen(found, self.graph.outputs, self.graph.input).items():
+            if not isinstance(output, Tensor):
+                raise refusal(name, "this output is not computed from the input.")
+            with reading_layer(name):
+                self.batch.check_output(output)
+            ends[name] = End(output.name, self.sample_shape(output), output.positions)
+        self.result = self.builder.finish(ends)
+
+    def sample_shape(self, x: Tensor) -> tuple[int, ...]:
+        """An axis that holds nothing but the batch is no axis of a sample."""
+        axis = x.moved.axis if x.moved else None
+        alone = axis is not None and x.sizes[axis] == 1
+        return tuple(size for n, size in enumerate(x.sizes) if not (alone and n == axis))
+
+    def converted(self, node: onnx.NodeProto) -> Any:
+        with reading_layer(name := node_name(node)):
+            return self.convert(node, name)
 
     def convert(self, node: onnx.NodeProto, name: str) -> Any:
         op = node.op_type

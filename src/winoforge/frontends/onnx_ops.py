@@ -70,9 +70,16 @@ def _softmax(call: Call) -> Tensor:
     axes = [axis] if call.opset >= 13 else range(axis, len(call.shape))
     if call.batch.size == 1 and not call.x.moved:
         axes = [each for each in axes if each]
-    if prod(sizes[call.axis(each)] for each in axes) != prod(sizes):
-        raise Unsupported("a softmax must run over all of a sample's scores.")
-    return call.elementwise("softmax")
+    own = [call.axis(each) for each in axes]
+    span = prod(sizes[each] for each in own)
+    groups = np.moveaxis(call.x.positions, own, range(-len(own), 0)).reshape(-1, span) // span
+    if (groups != groups[:, :1]).any():
+        raise Unsupported("a softmax must run over the channels, or over all of a sample's scores.")
+    source = call.x.name
+    if call.builder.shapes[source][2] != span:
+        source = call.shaped(call.x, (len(groups), 1, span))
+    name = call.builder.add("softmax", call.name, source, logarithm=call.op == "LogSoftmax")
+    return Tensor(name, call.x.positions)
 
 
 def _arithmetic(call: Call) -> Tensor:

@@ -1,6 +1,7 @@
-"""Which nodes of an ONNX graph its output needs, and an order in which they can be computed."""
+"""Which nodes of an ONNX graph its outputs need, and an order in which they can be computed."""
 
 import heapq
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 import onnx
@@ -12,7 +13,7 @@ def node_name(node: onnx.NodeProto) -> str:
     return str(node.name or "".join(node.output[:1]) or node.op_type)
 
 
-def needed_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
+def needed_nodes(graph: onnx.GraphProto, outputs: Sequence[str]) -> list[onnx.NodeProto]:
     """Each after its inputs, and otherwise in the file's own order."""
     nodes = list(graph.node)
     given = {value.name for value in (*graph.input, *graph.initializer)}
@@ -30,7 +31,7 @@ def needed_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
         return found
 
     sources: dict[int, list[int]] = {}
-    pending = [number for output in graph.output for number in maker(output.name)]
+    pending = [number for name in outputs for number in maker(name)]
     while pending:
         if (number := pending.pop()) not in sources:
             sources[number] = [each for name in nodes[number].input for each in maker(name)]

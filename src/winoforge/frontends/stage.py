@@ -7,7 +7,7 @@ from winoforge.runner.job import Job
 
 
 def import_model(job: Job) -> None:
-    model = load_model(job.inputs["model"])
+    model = load_model(job.inputs["model"], outputs=job.params.get("outputs", ()))
     if not isinstance(model, TrainedNetwork):
         raise WinoforgeError(f"{job.inputs['model']}: holds no weights.")
     model.save(job.output("build/imported.npz"))

@@ -21,6 +21,7 @@ _RUNTIME = (
     "errors",
     "layout",
     "output",
+    "outputs",
     "pictures",
     "predict_command",
     "preprocess",

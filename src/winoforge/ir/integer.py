@@ -16,8 +16,9 @@ from winoforge.frozen import Frozen
 from winoforge.ir.bundle import Arrays, load_bundle, save_bundle
 from winoforge.ir.geometry import Shape
 from winoforge.ir.node import Node
+from winoforge.runtime.outputs import Output
 
-VERSION = 2
+VERSION = 3
 
 Codes = NDArray[np.int16]  # every format fits
 Integers = NDArray[np.integer[Any]]
@@ -81,6 +82,9 @@ class IntGraph(Frozen):
     score_functions: tuple[str, ...] = ()
     raw_range: RawRange | None = None
     levelled_range: Range = (0, 0)  # of the training split, after the input's offsets and gains
+    # New in format 3.
+    outputs: tuple[Output, ...] = ()
+    output_functions: tuple[tuple[str, ...], ...] = ()  # `score_functions`, for several outputs
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ _LISTED = {
     "global_pool": _Line("global_pool:GlobalPool", ("global_max_pool", "global_avg_pool")),
     "lookup": _Line("lookup:Lookup", ("lookup",)),
     "add": _Line("add:Add", ("add",)),
-    "concat": _Line("concat:Concat", ("concat",)),
+    "concat": _Line("concat:Concat", ("concat", "outputs")),
     "upsample": _Line("upsample:Upsample", ("upsample",)),
     "fused": _Line("fused:Fused", ()),  # never chosen: the layer before it hands it over
 }

@@ -46,6 +46,23 @@ def check_network(network: Network) -> None:
     check_parameter_count(sum(network.parameters().values()))
 
 
+def check_classifier(network: Network) -> None:
+    """Its scores must be one row, in the order in which the hardware gives them."""
+    first, *others = outputs = network.described_outputs()
+    if others:
+        names = ", ".join(repr(output.name) for output in outputs)
+        raise WinoforgeError(
+            f"has {len(outputs)} outputs ({names}), but a classifier has one. Set `objective: "
+            "values` in project.yaml, or name one of them under `outputs`."
+        )
+    if first.order or first.softmax not in (0, first.size):
+        raise refusal(
+            first.name,
+            "this output is a map, not a row of scores. Set `objective: pixels` or `objective: "
+            "values` in project.yaml, or end with a dense layer or a pool.",
+        )
+
+
 def _check_wiring(layers: Sequence[Op]) -> None:
     earlier = {INPUT}
     for layer in layers:
@@ -64,10 +81,11 @@ def _check_wiring(layers: Sequence[Op]) -> None:
             raise layer.refusal(f"{layer.key()} takes {wanted}, not {count}.")
         earlier.add(layer.name)
     read = {name for layer in layers for name in layer.inputs}
+    inner = {name for layer in layers if not layer.gathers_outputs for name in layer.inputs}
     for layer in layers[:-1]:
         if layer.name not in read:
             raise refusal(
                 layer.name, "no layer reads it, and only the last is the output. Use or remove it."
             )
-        if layer.only_last:
+        if layer.only_last and (layer.name in inner or layer.gathers_outputs):
             raise layer.refusal(f"a {layer.key()} is supported only as the last layer.")

@@ -1,10 +1,11 @@
 """A floating-point network: a graph of typed layers, with its weights kept beside it.
 
 Every tensor is (height, width, channels). A sequence of length L is (L, 1, C), and a vector is
-(1, 1, N). Layers come in an order in which each follows its inputs; the last one is the output.
+(1, 1, N). Layers come in an order in which each follows its inputs; the last one is the output,
+or gathers the outputs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,10 +14,13 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from winoforge.frozen import Frozen
 from winoforge.ir.bundle import Arrays, load_bundle, save_bundle
-from winoforge.ir.geometry import Shape
+from winoforge.ir.geometry import Shape, as_shape
 from winoforge.ir.node import INPUT
 from winoforge.ops.op import Op
 from winoforge.ops.table import op_named
+from winoforge.runtime.outputs import Output
+
+VERSION = 2
 
 
 def _as_its_op(layer: Any) -> Any:
@@ -26,6 +30,29 @@ def _as_its_op(layer: Any) -> Any:
 class Network(Frozen):
     input_shape: Shape
     layers: tuple[Annotated[SerializeAsAny[Op], BeforeValidator(_as_its_op)], ...]
+    outputs: tuple[Output, ...] = ()  # as a trained model's file gives them; new in format 2
+
+    def described_outputs(self) -> tuple[Output, ...]:
+        """With all that a host needs. In a definition, an output is named after its layer."""
+        shapes, last = self.shapes(), self.layers[-1]
+        layers = {layer.name: layer for layer in self.layers}
+        ends = last.inputs if last.gathers_outputs else (last.name,)
+        given = self.outputs or [Output(name, _without_ones(shapes[name])) for name in ends]
+        described = []
+        for output, name in zip(given, ends, strict=True):
+            end, source = layers.get(name), name
+            while source in layers and layers[source].in_place and 1 in shapes[source][:2]:
+                source = layers[source].inputs[0]
+            described.append(
+                replace(
+                    output,
+                    map=_map_of(output, shapes[name], shapes[source]),
+                    turns=shapes[last.name][0] if last.gathers_outputs else 1,
+                    probabilities=bool(end and end.gives_probabilities()),
+                    **end.left_to_host(shapes[name]) if end else {},
+                )
+            )
+        return tuple(described)
 
     def op_names(self) -> set[str]:
         return {layer.key() for layer in self.layers}
@@ -54,14 +81,31 @@ class Network(Frozen):
         }
 
 
+def _without_ones(shape: Shape) -> tuple[int, ...]:
+    """Undoes `as_shape`."""
+    height, width, channels = shape
+    return shape if width > 1 else (height, channels) if height > 1 else (channels,)
+
+
+def _map_of(output: Output, last: Shape, made: Shape) -> Shape:
+    """`made` is its shape before any last reshaping, as into a list of pixels for a softmax."""
+    if len(output.shape) == 3 and not output.order and output.shape[0] > 1:
+        return as_shape(output.shape)
+    if 1 not in made[:2]:
+        return made
+    if last[:2] == (1, 1) and len(sides := [n for n in output.shape if n > 1]) == 2:
+        return (sides[0], sides[1], 1)
+    return last
+
+
 @dataclass(frozen=True)
 class TrainedNetwork:
     network: Network
     weights: dict[str, Arrays]  # float32, by layer name
 
     def save(self, path: Path) -> None:
-        save_bundle(path, "trained network", 1, self.network, self.weights)
+        save_bundle(path, "trained network", VERSION, self.network, self.weights)
 
     @classmethod
     def load(cls, path: Path) -> "TrainedNetwork":
-        return cls(*load_bundle(path, "trained network", 1, Network))
+        return cls(*load_bundle(path, "trained network", VERSION, Network))

@@ -13,6 +13,7 @@ from winoforge.network.fold import fold
 from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.ops.draft import Draft
 from winoforge.ops.table import op_of
+from winoforge.runtime.outputs import Output
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Lowered:
     input_shape: Shape
     nodes: tuple[Node, ...]  # each after its inputs; the last one gives the scores
     arrays: dict[str, Arrays]  # by node name: float32 `weights` and `bias`, or nothing
+    outputs: tuple[Output, ...] = ()
 
 
 def lower_structure(network: Network) -> tuple[Node, ...]:
@@ -36,6 +38,7 @@ def lower(trained: TrainedNetwork) -> Lowered:
             draft.node.name: {key: np.asarray(a, np.float32) for key, a in draft.arrays.items()}
             for draft in drafts
         },
+        trained.network.described_outputs(),
     )
 
 

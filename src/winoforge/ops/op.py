@@ -35,7 +35,7 @@ Channels = NDArray[np.intp]  # a number for each of a tensor's channels
 Width = Literal["own", "kept", "derived", "pinned"]
 # What a node's output shares with its inputs. A shared scale means a shared number of bits, and a
 # shared format a shared zero point as well.
-Tie = Literal["nothing", "scale", "format"]
+Tie = Literal["nothing", "width", "scale", "format"]
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Op(Frozen, ABC):
 
     joins: ClassVar[bool] = False  # it takes two or more inputs, not one
     only_last: ClassVar[bool] = False
+    gathers_outputs: ClassVar[bool] = False  # each of its inputs is an output of the network
     in_place: ClassVar[bool] = False  # it makes no map of its own
     reshapes: ClassVar[bool] = False  # it gives the same stream another shape
     width_option: ClassVar[str] = ""
@@ -112,6 +113,10 @@ class Op(Frozen, ABC):
     def gives_probabilities(self) -> bool:
         """If so, and it is last, training leaves it out: the loss takes log-odds."""
         return False
+
+    def left_to_host(self, shape: Shape) -> dict[str, Any]:
+        """If it ends an output and has no node: the fields of `Output` that compute it."""
+        return {}
 
     def refusal(self, reason: str) -> WinoforgeError:
         return refusal(self.name, reason)

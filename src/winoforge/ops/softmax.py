@@ -1,4 +1,4 @@
-"""A final softmax. Scores are taken before it, in training too, so it needs no node."""
+"""A final softmax along the channels. It needs no node: where it is wanted, the host applies it."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, final
@@ -12,6 +12,7 @@ from winoforge.ops.op import Example, KerasSite, Op, Width
 @final
 class Softmax(Op):
     op: Literal["softmax"] = "softmax"
+    logarithm: bool = False  # of the result
 
     only_last = True
     in_place = True
@@ -28,6 +29,9 @@ class Softmax(Op):
 
     def lowered(self, draft: Draft, stored: Arrays | None) -> list[Draft]:
         return []
+
+    def left_to_host(self, shape: Shape) -> dict[str, Any]:
+        return {"softmax": shape[2], "logarithm": self.logarithm}
 
     def width(self) -> Width:
         return "kept"

@@ -27,6 +27,7 @@ OPS: Table[type[Op]] = Table(
         "lookup": "activation:Activation",  # the node of an activation that does not fold
         "prelu": "prelu:Prelu",
         "softmax": "softmax:Softmax",
+        "outputs": "outputs:Outputs",
     },
 )
 

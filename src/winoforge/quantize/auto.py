@@ -14,7 +14,7 @@ from winoforge.ir.node import INPUT
 from winoforge.network.lower import Lowered
 from winoforge.quantize.gate import Gate
 from winoforge.quantize.prepare import Prepared
-from winoforge.quantize.ties import Group, scale_groups
+from winoforge.quantize.ties import Group, width_groups
 from winoforge.quantize.view import View
 from winoforge.quantize.widths import ASSUMED_BITS, Widths, widths_for
 
@@ -90,6 +90,6 @@ def _choices(network: Lowered, settings: QuantizeSettings) -> Iterator[_Choice]:
         if bits != wide.weights[name]:
             yield _Choice(network.arrays[name]["weights"].size, layer=name)
     shapes = {INPUT: network.input_shape} | {n.name: n.output_shape for n in network.nodes}
-    for group in scale_groups(network.nodes):
+    for group in width_groups(network.nodes):
         if narrow.activations[group[0]] != wide.activations[group[0]]:
             yield _Choice(sum(prod(shapes[name]) for name in group), tensors=group)

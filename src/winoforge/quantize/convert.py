@@ -83,6 +83,7 @@ def _graph(
         input_format=input_format,
         layers=tuple(_capped(layer, scales[layer.name]) for layer in layers),
         scales=dict(scales),
+        outputs=network.outputs,
     )
 
 

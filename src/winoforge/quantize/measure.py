@@ -12,6 +12,7 @@ from winoforge.ir.node import INPUT, batch_size
 from winoforge.network.evaluate import run_float, run_node
 from winoforge.network.lower import Lowered
 from winoforge.ops.op import Floats
+from winoforge.ops.table import op_of
 from winoforge.quantize.calibration import float_tensors
 from winoforge.quantize.evaluation import LayerEvaluation
 from winoforge.quantize.reference import (
@@ -110,7 +111,8 @@ def _fixed_tensors(
     for layer, inputs, output in trace(fixed, q):
         reals = [real(name, codes) for name, codes in zip(layer.inputs, inputs, strict=True)]
         ideal = run_node(layer, network.arrays.get(layer.name, {}), reals)
-        yield layer.name, real(layer.name, output), ideal
+        passes_on = op_of(layer).gathers_outputs  # its integers have no one scale
+        yield layer.name, ideal if passes_on else real(layer.name, output), ideal
 
 
 def _sample(network: Lowered, views: list[View]) -> Iterator[Floats]:

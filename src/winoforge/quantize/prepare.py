@@ -51,7 +51,13 @@ class Prepared:
 
 def prepare(network: Lowered, dataset: Dataset, settings: QuantizeSettings) -> Prepared:
     host: dict[str, Any] = {"input_shape": network.input_shape}
-    network, host["score_functions"] = without_saturation(network)
+    if op_of(last := network.nodes[-1]).gathers_outputs:
+        host["output_functions"] = ()
+        for number in range(len(last.inputs)):
+            network, functions = without_saturation(network, number)
+            host["output_functions"] += (functions,)
+    else:
+        network, host["score_functions"] = without_saturation(network)
     input_range = _pixel_range(dataset)
     views = {
         shape
@@ -81,16 +87,24 @@ def prepare(network: Lowered, dataset: Dataset, settings: QuantizeSettings) -> P
     return Prepared(network, screening, equalize(calibration), host)
 
 
-def without_saturation(network: Lowered) -> tuple[Lowered, tuple[str, ...]]:
+def without_saturation(
+    network: Lowered, output: int | None = None
+) -> tuple[Lowered, tuple[str, ...]]:
     """Leaves to the host each last function that saturates, since integers would tie there.
 
-    Its layer stays and passes its input on, so that names, settings and tasks hold.
+    Its layer stays and passes its input on, so that names, settings and tasks hold. `output`
+    says which, of several.
     """
     nodes = {node.name: node for node in network.nodes}
     functions: tuple[str, ...] = ()
     frontier = {network.nodes[-1].name}
     behind: set[str] = set()
-    while INPUT not in frontier:
+    kept = {INPUT}
+    if output is not None:
+        ends = list(network.nodes[-1].inputs)
+        frontier, behind = {ends.pop(output)}, frontier
+        kept.update(ends)
+    while kept.isdisjoint(frontier):
         # A function that rises may come after a selection as well as before it.
         passing = {
             name

@@ -13,7 +13,7 @@ from winoforge.ir.node import INPUT, Node, batch_size
 from winoforge.ir.walk import walk
 from winoforge.ops.functions import function_of
 from winoforge.ops.table import op_of
-from winoforge.runtime.coding import Coding
+from winoforge.runtime.coding import Coding, decoded
 
 
 def input_coding(graph: IntGraph) -> Coding:
@@ -27,13 +27,26 @@ def output_coding(graph: IntGraph) -> Coding:
     return Coding(scale, form.zero_point, form.bits, (), graph.score_offsets, graph.score_functions)
 
 
+def output_codings(graph: IntGraph) -> tuple[Coding, ...]:
+    """One for each output."""
+    last = graph.layers[-1]
+    if not op_of(last).gathers_outputs:
+        return (output_coding(graph),)
+    functions = graph.output_functions or ((),) * len(last.inputs)
+    return tuple(
+        Coding(graph.scales[name], form.zero_point, form.bits, functions=own)
+        for name, form, own in zip(last.inputs, last.input_formats, functions, strict=True)
+    )
+
+
 def quantize_input(graph: IntGraph, x: NDArray[Any]) -> Codes:
     """From preprocessed samples, rounding to nearest and saturating."""
     return input_coding(graph).encode(x).reshape(-1, *graph.input_shape)
 
 
 def to_scores(graph: IntGraph, q: Integers) -> NDArray[np.float32]:
-    return output_coding(graph).decode(q)
+    """What `run_float` gives of the network that this one was made from."""
+    return decoded(graph.outputs, output_codings(graph), q)
 
 
 def to_classes(graph: IntGraph, q: Integers) -> NDArray[np.int64]:

@@ -38,6 +38,11 @@ def scale_groups(nodes: Sequence[Node]) -> list[Group]:
     return _groups(nodes, ("scale", "format"))
 
 
+def width_groups(nodes: Sequence[Node]) -> list[Group]:
+    """Tensors that share a width: those that share a scale, and a network's several outputs."""
+    return _groups(nodes, ("width", "scale", "format"))
+
+
 def format_groups(nodes: Sequence[Node]) -> list[Group]:
     """Tensors that share a zero point as well."""
     return _groups(nodes, ("format",))

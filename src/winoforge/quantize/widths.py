@@ -7,7 +7,7 @@ from winoforge.config.quantize import MAX_BITS, QuantizeSettings
 from winoforge.errors import WinoforgeError
 from winoforge.ir.node import INPUT, Node
 from winoforge.ops.weighted import weighted_op
-from winoforge.quantize.ties import Group, scale_groups, score_groups
+from winoforge.quantize.ties import Group, score_groups, width_groups
 
 ASSUMED_BITS = 8  # stands in for `auto` until there are weights to judge
 
@@ -30,10 +30,10 @@ def widths_for(
         if weighted_op(node)
     }
     # Narrow scores would make the top classes tie.
-    scores = [] if settings.format else score_groups(nodes)
+    scores = set() if settings.format else set[str]().union(*score_groups(nodes))
     activations: dict[str, int] = {}
-    for group in scale_groups(nodes):
-        usual = MAX_BITS if group in scores else settings.activation_bits or default
+    for group in width_groups(nodes):
+        usual = MAX_BITS if scores.issuperset(group) else settings.activation_bits or default
         activations |= dict.fromkeys(group, _group_override(group, settings) or usual)
     return Widths(weights, activations)
 
@@ -54,8 +54,8 @@ def _group_override(group: Group, settings: QuantizeSettings) -> int | None:
     if len(set(asked.values())) > 1:
         wishes = " and ".join(f"{key} asks for {bits} bits" for key, bits in asked.items())
         raise WinoforgeError(
-            f"{wishes}, but tensors joined by a pool, an add or a concatenation share one width. "
-            "Set it once."
+            f"{wishes}, but tensors joined by a pool, an add or a concatenation share one width, "
+            "as do several outputs. Set it once."
         )
     return next(iter(asked.values()), None)
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from winoforge.runtime.outputs import Output, parts_of, stream_of
 
 Reals = NDArray[np.float64]
 
@@ -56,6 +58,16 @@ class Coding:
             values = SCORE_FUNCTIONS[name](values)
         scores = values.astype(np.float32)
         return _untied(scores, reals) if self.functions or self.offsets else scores
+
+
+def decoded(
+    outputs: Sequence[Output], codings: Sequence[Coding], q: NDArray[Any]
+) -> NDArray[np.float32]:
+    """The output stream's real values, with each output's by its own coding."""
+    if len(codings) == 1:
+        return codings[0].decode(q)
+    pairs = zip(codings, parts_of(outputs, q), strict=True)
+    return stream_of(outputs[0].turns, [coding.decode(part) for coding, part in pairs])
 
 
 def _repeating(operation: np.ufunc, values: Reals, terms: tuple[float, ...]) -> Reals:

@@ -48,9 +48,12 @@ def make_outline(
     classes = tuple(survey.classes)
     path = model_path(root, project.model)
     fine_tuned = project.train is not None and path.suffix.lower() not in (".yaml", ".yml")
-    model, classes = (load_model(path), classes) if fine_tuned else _model_and_classes(path, survey)
+    if fine_tuned:
+        model = load_model(path, outputs=project.outputs)
+    else:
+        model, classes = _model_and_classes(path, project.outputs, survey)
     network = model.network if isinstance(model, TrainedNetwork) else model
-    model_input = _model_input(path, network, isinstance(model, TrainedNetwork))
+    model_input = _model_input(path, project.outputs, network, isinstance(model, TrainedNetwork))
     if isinstance(model, TrainedNetwork) and not fine_tuned and survey.array_shape:
         from winoforge.runtime.arrangement import Arrangement
         from winoforge.search.layout_trial import refuse_channels_first
@@ -100,17 +103,17 @@ def candidates(
 
 
 def _model_and_classes(
-    path: Path, survey: "Survey"
+    path: Path, cut: Sequence[str], survey: "Survey"
 ) -> tuple[Network | TrainedNetwork, tuple[str, ...]]:
     """Labels are output numbers if they can be. Otherwise they may count from 1, or have gaps."""
     from winoforge.frontends.load import load_model
 
     try:
-        return load_model(path, len(survey.classes)), survey.classes
+        return load_model(path, len(survey.classes), cut), survey.classes
     except WinoforgeError as error:
         if not survey.renumbered:
             raise
-        model = load_model(path)
+        model = load_model(path, outputs=cut)
         outputs = _outputs(model.network if isinstance(model, TrainedNetwork) else model)
         for classes in survey.renumbered:
             if outputs == len(classes) or (outputs, len(classes)) == (1, 2):
@@ -121,7 +124,7 @@ def _model_and_classes(
         ) from error
 
 
-def _model_input(path: Path, network: Network, trained: bool) -> ModelInput:
+def _model_input(path: Path, cut: Sequence[str], network: Network, trained: bool) -> ModelInput:
     first = next((layer for layer in network.layers if layer.reshapes or not layer.in_place), None)
     found = ModelInput(reshaped=bool(first and first.reshapes), trained=trained)
     if path.suffix.lower() != ".onnx":
@@ -130,7 +133,7 @@ def _model_input(path: Path, network: Network, trained: bool) -> ModelInput:
     from winoforge.frontends.onnx_graph import _Graph, _walked
 
     # A network does not keep the order of its file's axes, but the walk that imports it does.
-    graph = _Graph(read_onnx_file(path))
+    graph = _Graph(read_onnx_file(path), cut)
     places = _walked(graph, max(graph.batch, 1)).values[graph.input].positions.ravel()
     # With the channels first, neighbours in the file lie a whole position apart in the stream.
     planes = int(places[1]) if len(places) > 1 else 1
@@ -143,6 +146,12 @@ def _outputs(network: Network) -> int:
 
 def _with_classes(network: Network, classes: int, name: str) -> Network:
     """Fine-tuning on another number of classes gives the last dense layer a new size."""
+    from winoforge.network.check import check_classifier
+
+    try:
+        check_classifier(network)
+    except WinoforgeError as error:
+        raise WinoforgeError(f"{name}: {error}") from error
     outputs = _outputs(network)
     if outputs == classes or (outputs, classes) == (1, 2):
         return network
@@ -150,7 +159,7 @@ def _with_classes(network: Network, classes: int, name: str) -> Network:
         if isinstance(layer, Dense) and layer.units == outputs:
             resized = layer.model_copy(update={"units": classes})
             layers = (*network.layers[:index], resized, *network.layers[index + 1 :])
-            return network.model_copy(update={"layers": layers})
+            return network.model_copy(update={"layers": layers, "outputs": ()})
         if layer.reshapes or not layer.in_place:
             break
     raise WinoforgeError(
