@@ -1,9 +1,10 @@
-"""Cycles and resources of the benchmark networks, counted, beside the plan and the targets.
+"""Cycles and resources of the benchmark networks, counted, beside the plan, targets and peers.
 
-    python -m benchmarks.throughput FOLDER [--only CASE ...]
+    python -m benchmarks.throughput FOLDER TRAINED [--only CASE ...]
 
-Each case is a real project. Its images are noise and its training is one epoch, since neither
-cycles nor resources depend on the weights. Results stay in FOLDER, so a second run is quick.
+TRAINED holds MLPerf Tiny's mlperf_resnet8.h5 and mlperf_vww96.h5. Each case is a real project. Its
+images are noise and its training is one epoch, since neither cycles nor resources depend on the
+weights. Results stay in FOLDER, so a second run is quick.
 """
 
 import argparse
@@ -11,74 +12,47 @@ import hashlib
 import json
 import subprocess
 import sys
-from dataclasses import dataclass, field
+import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from benchmarks.cores import CORES, DATA, ULX3S, Case
 from benchmarks.projects import build_project, print_table
+from winoforge.config.board import load_board
+from winoforge.config.hardware import HardwareSettings
 from winoforge.engines.sim import SimResult
 from winoforge.families.resources import Resources
 from winoforge.flows.open.synthesis import count_resources
+from winoforge.ir.integer import IntNetwork
 from winoforge.pipeline.model import Plan
+from winoforge.pipeline.planner import make_plan
 from winoforge.runner.job import local_job
 from winoforge.runner.tools import require_tool
 
-DATA = {"alexnet_s": ((224, 224, 3), 2), "lenet5": ((28, 28, 1), 10), "radar": ((32, 3, 4), 2)}
-PUBLISHED_LIMITS = {"dsp": 85, "lut": 40_337, "bram": 125.5}
-
-
-@dataclass(frozen=True)
-class Case:
-    model: str
-    bits: int
-    hardware: dict[str, Any]
-    most: dict[str, float] = field(default_factory=dict)
-    least: dict[str, float] = field(default_factory=dict)
-    board: str = "kcu116"
-
-
-CORES = {
-    "alexnet_s-16": Case(
-        "alexnet_s", 16, {"multipliers": 85}, {"cycles": 400_000, **PUBLISHED_LIMITS}, {"use": 2.0}
-    ),
-    "alexnet_s-8": Case(
-        "alexnet_s", 8, {"multipliers": 85}, {"cycles": 400_000, **PUBLISHED_LIMITS}, {"use": 3.2}
-    ),
-    "alexnet_s-600": Case("alexnet_s", 8, {"multipliers": 600}, {"cycles": 60_000, "dsp": 600}),
-    "lenet5": Case("lenet5", 8, {"multipliers": 220}, {"cycles": 2_700, "dsp": 220}),
-    "radar": Case(
-        "radar",
-        8,
-        {"images_per_second": 2_446_520, "clock_mhz": 300},
-        {"cycles": 123, "dsp": 1_824, "lut": 216_960, "bram": 480},
-    ),
-}
-ULX3S = Case(
-    "alexnet_s",
-    8,
-    {"images_per_second": 230, "clock_mhz": 75, "algorithm": "winograd2"},
-    least={"fmax_mhz": 75, "images_per_second": 230},
-    board="ulx3s",
-)
 SCHEDULES: tuple[int | str, ...] = (1, 2, 3, 4, "suitability", "balanced")
+# How far the plan may be from what is counted.
+AGREEMENT = {"cycles": 0.02, "latency": 0.05, "dsp": 0.02, "bram": 0.15, "lut": 0.15}
+PLANNING_SECONDS = 10
 
 
 def main() -> None:
     names = [*CORES, "ulx3s", "schedules", "reference"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
+    parser.add_argument("trained", type=Path, nargs="?", default=Path())
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     arguments = parser.parse_args()
-    folder = arguments.folder.absolute()
+    folder, trained = arguments.folder.absolute(), arguments.trained.absolute()
 
     if cores := [name for name in CORES if name in arguments.only]:
-        columns = "Cycles (plan)", "DSP (plan)", "BRAM36 (plan)", "LUT (plan)", "MAC/DSP/cycle"
-        print_table(["Case", *columns, "Targets"], [core_row(folder, name) for name in cores])
+        counted = [f"{name} (plan)" for name in ("Cycles", "Latency", "DSP", "BRAM36", "LUT")]
+        header = ["Case", *counted, "MAC/DSP/cycle", "Planning, s", "Targets", "Peer, on a board"]
+        print_table(header, (core_row(folder, name, trained) for name in cores))
     if "ulx3s" in arguments.only:
-        columns = "Cycles", "Fmax, MHz", "Images/s at 75 MHz", "DSP", "LUT4, block RAM (plan)"
-        print_table([*columns, "Targets"], [ulx3s_row(folder)])
+        rates = "Clock, MHz", "Fmax, MHz", "Images/s in the core", "Through the link, at most"
+        header = ["Cycles", *rates, "DSP", "LUT4, block RAM (plan)", "Targets"]
+        print_table(header, [ulx3s_row(folder)])
     if "schedules" in arguments.only:
         header = ["Schedule", "IIs", "Multipliers", "Cycles (plan)", "MAC/multiplier/cycle"]
         print_table(header, [schedule_row(folder, schedule) for schedule in SCHEDULES])
@@ -87,22 +61,29 @@ def main() -> None:
         subprocess.run([sys.executable, "-m", "benchmarks.reference"], check=True)
 
 
-def build(folder: Path, name: str, case: Case, task: str = "sim") -> Path:
+def build(folder: Path, name: str, case: Case, task: str = "sim", trained: Path = Path()) -> Path:
     shape, classes = DATA[case.model]
     data = folder / f"{case.model}.npz"
     if not data.exists():
         folder.mkdir(parents=True, exist_ok=True)
         noise = np.random.default_rng(0).integers(0, 256, (10 * classes, *shape), np.uint8)
         np.savez(data, x=noise, y=np.arange(len(noise)) % classes)
+    source = {"model": case.model, "train": {"epochs": 1}}
     project = {
         "dataset": {"source": f"../{data.name}"},
-        "model": case.model,
-        "train": {"epochs": 1},
+        **({"model": str(trained / case.model)} if case.model.endswith(".h5") else source),
         "quantize": {"bits": case.bits, "max_accuracy_drop": 1},
         "hardware": case.hardware,
         "boards": [case.board],
     }
     return build_project(folder / name, project, task)
+
+
+def planning_seconds(built: Path, case: Case) -> float:
+    layers = IntNetwork.load(built / "quantized.npz").graph.layers
+    boards, started = [load_board(built.parent, case.board)], time.process_time()
+    make_plan(layers, HardwareSettings.model_validate(case.hardware), boards)
+    return time.process_time() - started
 
 
 def simulated(built: Path) -> tuple[Plan, SimResult]:
@@ -124,29 +105,30 @@ def synthesised(built: Path) -> Resources:
     return Resources.model_validate_json(kept.read_bytes())
 
 
-def core_row(folder: Path, name: str) -> list[str]:
-    built = build(folder, name, CORES[name])
+def core_row(folder: Path, name: str, trained: Path) -> list[str]:
+    case = CORES[name]
+    built = build(folder, name, case, trained=trained)
     (plan, counted), used = simulated(built), synthesised(built)
-    planned, cycles = plan.resources["xcup"], counted.cycles_per_image
-    figures = {"cycles": cycles, "use": plan.macs / used.dsp / cycles, **used.model_dump()}
-    agreement = {
-        "cycles": (plan.cycles_per_image, 0.02),
-        "dsp": (planned.dsp, 0.02),
-        "bram": (planned.bram, 0.15),
+    figures = used.model_dump() | {
+        "cycles": counted.cycles_per_image,
+        "latency": counted.latency_cycles,
+        "use": plan.macs / used.dsp / counted.cycles_per_image,
     }
+    planned = plan.resources["xcup"].model_dump()
+    planned |= {"cycles": plan.cycles_per_image, "latency": plan.latency_cycles}
     missed = [
         f"the plan's {key}"
-        for key, (estimate, share) in agreement.items()
-        if abs(estimate - figures[key]) > share * figures[key]
+        for key, share in AGREEMENT.items()
+        if abs(planned[key] - figures[key]) > share * figures[key]
     ]
+    seconds = planning_seconds(built, case)
     return [
         name,
-        f"{cycles:,} ({plan.cycles_per_image:,})",
-        f"{used.dsp} ({planned.dsp})",
-        f"{used.bram:g} ({planned.bram:g})",
-        f"{used.lut:,} ({planned.lut:,})",
+        *(f"{figures[key]:,g} ({planned[key]:,g})" for key in AGREEMENT),
         f"{figures['use']:.2f}",
-        verdict(CORES[name], figures, missed),
+        f"{seconds:.1f}",
+        verdict(case, figures, missed + ["planning"] * (seconds > PLANNING_SECONDS)),
+        case.peer,
     ]
 
 
@@ -158,8 +140,10 @@ def ulx3s_row(folder: Path) -> list[str]:
     planned = plan.resources["ecp5"]
     return [
         f"{counted.cycles_per_image:,}",
+        f"{routed['clock_mhz']:g}",
         f"{routed['fmax_mhz']:.1f}",
         f"{rate:.0f}",
+        f"{plan.boards['ulx3s'].link_images_per_second:.1f}",
         f"{routed['dsp']}",
         f"{routed['lut']:,} ({planned.lut:,}), {routed['bram']:g} ({planned.bram:g})",
         verdict(ULX3S, routed | {"images_per_second": rate}, []),

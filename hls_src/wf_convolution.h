@@ -2,9 +2,10 @@
 #ifndef WF_CONVOLUTION_H
 #define WF_CONVOLUTION_H
 
+#include "wf_extend.h"
 #include "wf_mac.h"
 #include "wf_requantize.h"
-#include "wf_window.h"
+#include "wf_trim.h"
 
 namespace wf {
 
@@ -21,6 +22,22 @@ struct ConvolutionStep {
   static constexpr Wide kSteps = W::Reads::kSteps;
 };
 
+// The sums of a step go on a few at a time, so that they can share their requantisers.
+template <class C>
+struct ConvolutionSums {
+  using M = ConvolutionStep<C>;
+  static constexpr int kBits = C::kSumBits, kOutputBits = kBits;
+  static constexpr int kPixels = 1, kFilters = C::kOutputLanes, kHold = 1;
+  static constexpr int kParts = Sums<M>::kLanes / kFilters;
+  static constexpr int kGroups = M::kWords / M::kSumSteps * kParts;
+  static constexpr int kKept = M::kPixels * C::kFilters / kFilters;
+  static constexpr bool kMiddle = C::kPairs && !C::kOwnMiddle;
+  static constexpr Wide kSteps = M::kSteps / M::kSumSteps * kParts;
+
+  static int constant_lane(int lane) { return lane; }
+  static Wide finish(Wide value) { return value; }
+};
+
 template <class C>
 void convolution(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out,
                  const Weights<C>& weights, const Biases<C>& biases, const Shifts<C>& shifts) {
@@ -28,9 +45,12 @@ void convolution(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out,
   using M = ConvolutionStep<C>;
   typename Operands<M>::Fifo windows;
   typename Sums<M>::Fifo sums;
-  buffer<Window<C>>(in, windows);
+  typename Stream<C::kSumBits, C::kOutputLanes>::Fifo kept;
+  extended_window<C>(in, windows);
   multiply<C, M>(windows, sums, weights);
-  requantize<C, M::kPixels, 1, M::kSteps / M::kSumSteps>(sums, out, biases, shifts);
+  trim<ConvolutionSums<C>>(sums, kept);
+  constexpr int kPixels = C::kOutputLanes / C::kBiasLanes;
+  requantize<C, kPixels, 1, C::kOutputValues / C::kOutputLanes>(kept, out, biases, shifts);
 }
 
 }  // namespace wf

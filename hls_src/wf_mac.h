@@ -7,6 +7,10 @@
 //
 // Weights are [group][filter][term] and sums [pixel][group][filter]. Inputs are [pixel], then by
 // kGroupPitch and kTermPitch. A sum takes kSumSteps steps, and the ROM has a word for each of kWords.
+//
+// With kPairs, terms go two to a multiplier, as (x0 + w1) * (x1 + w0), and an odd last term has one to
+// itself. A sum is then too large by every x0 * x1, the middle term, and every w0 * w1. With
+// kOwnMiddle, further multipliers work out the middle term, and it is taken off here.
 #ifndef WF_MAC_H
 #define WF_MAC_H
 
@@ -21,13 +25,24 @@ using Sums = Stream<M::kSumBits, M::kPixels * M::kGroups * M::kFilters>;
 template <class C>
 using Weights = Stored<C::kWeightBits>[C::kWeightWords][C::kWeightLanes];
 
+template <int LeftBits, int RightBits>
+Wide on_dsp(Wide left, Wide right) {
+#pragma HLS inline
+  const ap_int<LeftBits + RightBits> product = ap_int<LeftBits>(left) * ap_int<RightBits>(right);
+#pragma HLS bind_op variable=product op=mul impl=dsp
+  return product.to_int64();
+}
+
 template <class C, class M>
 void multiply(typename Operands<M>::Fifo& in, typename Sums<M>::Fifo& out,
               const Weights<C>& weights) {
 #pragma HLS array_reshape variable=weights complete dim=2
-  static_assert(Sums<M>::kLanes * M::kTerms == C::kMultipliers,
+  constexpr int kPaired = C::kPairs ? M::kTerms / 2 * 2 : 0;
+  constexpr int kBits = M::kOperandBits, kFactorBits = max_of(kBits, C::kWeightBits) + 1;
+  constexpr int kMiddles = C::kOwnMiddle ? M::kPixels * M::kGroups * kPaired / 2 : 0;
+  static_assert(Sums<M>::kLanes * (M::kTerms - kPaired / 2) + kMiddles == C::kMultipliers,
                 "the step must use the planned number of multipliers");
-  static_assert(M::kPixels * C::kWeightLanes == C::kMultipliers && M::kWords == C::kWeightWords,
+  static_assert(M::kGroups * M::kFilters * M::kTerms == C::kWeightLanes && M::kWords == C::kWeightWords,
                 "the weights must be laid out for this step");
   Accumulator<false, M::kSumBits, Sums<M>::kLanes, M::kSumSteps> accumulator;
   Counter<M::kWords> word;
@@ -36,24 +51,37 @@ multiply:
 #pragma HLS pipeline II=1 style=flp
     WF_TRIP("compute");
     Wide operands[Operands<M>::kLanes], sums[Sums<M>::kLanes];
-    clear(sums);
     Operands<M>::read(in, operands);
     for (int p = 0; p < M::kPixels; ++p) {
 #pragma HLS unroll
       for (int g = 0; g < M::kGroups; ++g) {
 #pragma HLS unroll
+        Wide x[M::kTerms];
         for (int t = 0; t < M::kTerms; ++t) {
 #pragma HLS unroll
-          const ap_int<M::kOperandBits> operand =
-              operands[p * M::kGroups * M::kTerms + g * M::kGroupPitch + t * M::kTermPitch];
-          for (int f = 0; f < M::kFilters; ++f) {
+          x[t] = operands[p * M::kGroups * M::kTerms + g * M::kGroupPitch + t * M::kTermPitch];
+        }
+        Wide middle = 0;
+        for (int t = 0; t < (C::kOwnMiddle ? kPaired : 0); t += 2) {
 #pragma HLS unroll
-            const ap_int<C::kWeightBits> weight =
-                weights[word.value][(g * M::kFilters + f) * M::kTerms + t];
-            const ap_int<M::kOperandBits + C::kWeightBits> product = operand * weight;
-#pragma HLS bind_op variable=product op=mul impl=dsp
-            sums[(p * M::kGroups + g) * M::kFilters + f] += product.to_int64();
+          middle += on_dsp<kBits, kBits>(x[t], x[t + 1]);
+        }
+        for (int f = 0; f < M::kFilters; ++f) {
+#pragma HLS unroll
+          const int first = (g * M::kFilters + f) * M::kTerms;
+          Wide sum = -middle;
+          for (int t = 0; t < kPaired; t += 2) {
+#pragma HLS unroll
+            const Wide w0 = wrap<C::kWeightBits>(weights[word.value][first + t]);
+            const Wide w1 = wrap<C::kWeightBits>(weights[word.value][first + t + 1]);
+            sum += on_dsp<kFactorBits, kFactorBits>(x[t] + w1, x[t + 1] + w0);
           }
+          for (int t = kPaired; t < M::kTerms; ++t) {
+#pragma HLS unroll
+            const Wide weight = wrap<C::kWeightBits>(weights[word.value][first + t]);
+            sum += on_dsp<kBits, C::kWeightBits>(x[t], weight);
+          }
+          sums[(p * M::kGroups + g) * M::kFilters + f] = sum;
         }
       }
     }

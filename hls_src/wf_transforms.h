@@ -12,7 +12,7 @@ template <int Tile>
 struct InputTransform;
 
 // A' of F(Tile, 3), its columns scaled to make up for the scaled rows of G. Results are too large by
-// a constant, which `finish` divides out exactly. It needs only their low kGrowth + sum bits, so
+// a constant, which `divided` takes out exactly. It needs only their low kGrowth + sum bits, so
 // everything before it may wrap at that width.
 template <int Tile>
 struct OutputTransform;
@@ -28,7 +28,6 @@ struct InputTransform<2> {
     v[2] = d[2] - d[1];
     v[3] = d[1] - d[3];
   }
-  static Wide finish(Wide value) { return value; }
 };
 
 template <>
@@ -46,7 +45,6 @@ struct InputTransform<4> {
     v[4] = even - 2 * odd;
     v[5] = d[5] - d[3] - 4 * odd;
   }
-  static Wide finish(Wide value) { return value; }
 };
 
 template <>
@@ -58,7 +56,7 @@ struct OutputTransform<2> {
     y[0] = m[0] + m[1] + m[2];
     y[1] = m[1] - m[2] - m[3];
   }
-  static Wide finish(Wide value) { return value >> 2; }
+  static Wide divided(Wide value) { return value >> 2; }
 };
 
 template <>
@@ -76,7 +74,7 @@ struct OutputTransform<4> {
   }
 
   // Divides by 576 = 64 * 9. Modulo 2^96, 1/9 is (1 - 2^3)(1 + 2^6)(1 + 2^12)(1 + 2^24)(1 + 2^48).
-  static Wide finish(Wide value) {
+  static Wide divided(Wide value) {
 #pragma HLS inline
     uint64_t quotient = value >> 6;
     quotient -= quotient << 3;
@@ -167,7 +165,7 @@ second_pass:
         T::line(from, to);
         for (int i = 0; i < T::kTo; ++i) {
 #pragma HLS unroll
-          values[(l * T::kTo + i) * P::kLanes + lane] = T::finish(to[i]);
+          values[(l * T::kTo + i) * P::kLanes + lane] = to[i];
         }
       }
     }

@@ -15,8 +15,12 @@ struct Window : Layout {
   static constexpr int kPadTop = C::kPadTop, kPadLeft = C::kPadLeft, kPadValue = C::kPadValue;
 
   static constexpr int kGroups = kChannels / C::kWindowChannels;
-  static constexpr int kRowSteps = C::kWindowRows / C::kTapRows;
-  static constexpr int kColumnSteps = C::kWindowColumns / C::kTapColumns;
+  // A window may be made of overlapping pieces, kPieceStep cells apart, which are read in turn.
+  static constexpr int kPieces = C::kPieceRows * C::kPieceColumns, kPieceStep = C::kPieceStep;
+  static constexpr int kPieceHeight = C::kWindowRows - (C::kPieceRows - 1) * kPieceStep;
+  static constexpr int kPieceWidth = C::kWindowColumns - (C::kPieceColumns - 1) * kPieceStep;
+  static constexpr int kRowSteps = kPieceHeight / C::kTapRows;
+  static constexpr int kColumnSteps = kPieceWidth / C::kTapColumns;
   static constexpr int kTapSteps = kRowSteps * kColumnSteps;
   static constexpr int kPixelGroups = C::kPositionColumns / C::kWindowPixels;
 
@@ -30,11 +34,13 @@ struct Window : Layout {
                      Loop<kPixelGroups, 0, C::kWindowPixels * C::kStrideColumns, 0>,
                      Loop<C::kRepeats, 0, 0, 0>,
                      Loop<kGroups, 0, 0, C::kWindowChannels>,
+                     Loop<C::kPieceRows, kPieceStep, 0, 0>,
+                     Loop<C::kPieceColumns, 0, kPieceStep, 0>,
                      Loop<kRowSteps, C::kTapRows, 0, 0>,
                      Loop<kColumnSteps, 0, C::kTapColumns, 0>>;
 
   static_assert(kRows >= min_of(C::kWindowRows, kHeight), "the line buffer must hold a window");
-  static_assert(C::kWindowRows % C::kTapRows == 0 && C::kWindowColumns % C::kTapColumns == 0,
+  static_assert(kPieceHeight % C::kTapRows == 0 && kPieceWidth % C::kTapColumns == 0,
                 "a step's taps must divide the window");
   static_assert(C::kPositionColumns % C::kWindowPixels == 0, "a step's pixels must divide a row");
   static_assert(C::kWritePixels == 1 || kGroups == 1,

@@ -2,12 +2,14 @@
 //
 // The transforms are narrower than the multipliers and loop in another order, so a regroup stage
 // stands on each side of those. A third puts the output tiles back into raster order.
+// Each 3x3 piece of a larger kernel counts as further channels.
 #ifndef WF_WINOGRAD_H
 #define WF_WINOGRAD_H
 
 #include "wf_mac.h"
 #include "wf_requantize.h"
 #include "wf_transforms.h"
+#include "wf_trim.h"
 #include "wf_window.h"
 
 namespace wf {
@@ -17,9 +19,10 @@ template <class C>
 struct Winograd {
   static constexpr int kSize = C::kTile + 2, kElements = kSize * kSize;
   static constexpr int kTileCount = C::kPositionRows * C::kPositionColumns;
-  static constexpr int kFilterGroups = C::kFilters / C::kStepFilters;
+  static constexpr int kFilterGroups = C::kFilterGroups;  // the last may be part full
+  static constexpr int kDepth = C::kChannels * Window<C>::kPieces;
   static constexpr int kElementGroups = kElements / C::kStepElements;
-  static constexpr int kChannelGroups = C::kChannels / C::kStepChannels;
+  static constexpr int kChannelGroups = kDepth / C::kStepChannels;
   static constexpr int kOperandWidth = C::kInputBits + InputTransform<C::kTile>::kGrowth;
   static constexpr int kSumWidth = C::kSumBits + OutputTransform<C::kTile>::kGrowth;
   // A tile's side, and its columns a beat, after the optional 2x2 maximum.
@@ -28,14 +31,14 @@ struct Winograd {
 
   static_assert(kSumWidth <= 57, "the output transform must fit in 64 bits");
   static_assert(kElements % C::kStepElements == 0, "a step's elements must divide the tile");
-  static_assert(C::kFilters % C::kStepFilters == 0, "a step's filters must divide the layer's");
+  static_assert(C::kFilters % C::kOutputFilters == 0, "a beat's filters must divide the layer's");
 
   // Columns come in, and rows go out.
   struct Inward {
     using Transform = InputTransform<C::kTile>;
     static constexpr const char* kFirstStage = "input_transform";
     static constexpr const char* kSecondStage = "input_transform_rows";
-    static constexpr Wide kTiles = Wide(kTileCount) * Window<C>::kGroups;
+    static constexpr Wide kTiles = Wide(kTileCount) * kDepth / C::kWindowChannels;
     static constexpr int kLanes = C::kWindowChannels;
     static constexpr int kLinesIn = C::kTapColumns, kLinesOut = C::kTapColumns;
     static constexpr int kLinePitch = 1, kCellPitch = kLinesIn;
@@ -48,9 +51,9 @@ struct Winograd {
     static constexpr const char* kWriteStage = "input_regroup_write";
     static constexpr const char* kReadStage = "input_regroup";
     static constexpr int kBits = kOperandWidth;
-    static constexpr int kHeight = kTileCount, kWidth = kElements, kChannels = C::kChannels;
+    static constexpr int kHeight = kTileCount, kWidth = kElements, kChannels = kDepth;
     using Written = Box<1, C::kTapColumns * kSize, C::kWindowChannels>;
-    using Writes = Nest<Loop<Window<C>::kGroups, 0, 0, C::kWindowChannels>,
+    using Writes = Nest<Loop<kDepth / C::kWindowChannels, 0, 0, C::kWindowChannels>,
                         Loop<kSize / C::kTapColumns, 0, Written::kColumns, 0>>;
     using Read = Box<1, C::kStepElements, C::kStepChannels>;
     using Reads = Nest<Loop<kHeight, 1, 0, 0>,
@@ -90,15 +93,33 @@ struct Winograd {
     using Transform = OutputTransform<C::kTile>;
     static constexpr const char* kFirstStage = "output_transform";
     static constexpr const char* kSecondStage = "output_transform_columns";
-    static constexpr Wide kTiles = Wide(kTileCount) * C::kFilters / C::kOutputFilters;
+    static constexpr Wide kTiles = Wide(kTileCount) * kFilterGroups * C::kStepFilters / C::kOutputFilters;
     static constexpr int kLanes = C::kOutputFilters;
     static constexpr int kLinesIn = C::kOutputRows, kLinesOut = C::kOutputColumns;
     static constexpr int kLinePitch = kSize, kCellPitch = 1;
-    static constexpr int kBitsIn = kSumWidth, kHalfBits = kSumWidth, kBitsOut = C::kSumBits;
+    static constexpr int kBitsIn = kSumWidth, kHalfBits = kSumWidth, kBitsOut = kSumWidth;
   };
 
   static constexpr int kTileBeats = C::kTile / C::kOutputColumns;
-  static constexpr Wide kBeats = Outward::kTiles * kTileBeats;
+  static constexpr Wide kBeats = Wide(kTileCount) * C::kFilters / C::kOutputFilters * kTileBeats;
+
+  // The transform is linear, so what the pairs added can come off behind it, where values are fewest.
+  struct Trimmed {
+    static constexpr int kBits = kSumWidth, kOutputBits = C::kSumBits;
+    static constexpr int kPixels = C::kOutputColumns * C::kTile, kFilters = C::kOutputFilters;
+    static constexpr int kParts = 1, kHold = kTileBeats, kKept = C::kFilters / kFilters;
+    static constexpr int kGroups = kFilterGroups * C::kStepFilters / kFilters;
+    static constexpr bool kMiddle = C::kPairs;
+    static constexpr Wide kSteps = Outward::kTiles * kTileBeats;
+
+    // Values are [column][row][filter] here, and the ROM's [row][column][filter].
+    static int constant_lane(int lane) {
+      const int column = lane / kFilters / C::kTile, row = lane / kFilters % C::kTile;
+      return (row * C::kOutputColumns + column) * kFilters + lane % kFilters;
+    }
+    static Wide finish(Wide value) { return OutputTransform<C::kTile>::divided(value); }
+  };
+
   using Results = Stream<C::kOutputBits, Transformed<Outward>::kLanes>;
 
   // The output map in whole tiles. What the edge tiles hold beyond the true map is dropped.
@@ -149,10 +170,11 @@ pool_tiles:
   }
 }
 
-// From the input to requantised tiles.
-template <class C>
+// From the input to requantised tiles. There are `constants` only with pairs.
+template <class C, class... Constants>
 void winograd_tiles(typename Input<C>::Fifo& in, typename Winograd<C>::Results::Fifo& out,
-                    const Weights<C>& weights, const Biases<C>& biases, const Shifts<C>& shifts) {
+                    const Weights<C>& weights, const Biases<C>& biases, const Shifts<C>& shifts,
+                    const Constants&... constants) {
 #pragma HLS inline
   using W = Winograd<C>;
   using Inward = typename W::Inward;
@@ -165,6 +187,7 @@ void winograd_tiles(typename Input<C>::Fifo& in, typename Winograd<C>::Results::
   typename Untransformed<Outward>::Fifo summed_rows;
   typename HalfTransformed<Outward>::Fifo half_outputs;
   typename Transformed<Outward>::Fifo outputs;
+  typename Stream<C::kSumBits, W::Results::kLanes>::Fifo kept;
   buffer<Window<C>>(in, windows);
   first_pass<Inward>(windows, half_inputs);
   second_pass<Inward>(half_inputs, inputs);
@@ -173,25 +196,28 @@ void winograd_tiles(typename Input<C>::Fifo& in, typename Winograd<C>::Results::
   buffer<typename W::FromMultipliers>(sums, summed_rows);
   first_pass<Outward>(summed_rows, half_outputs);
   second_pass<Outward>(half_outputs, outputs);
-  requantize<C, C::kOutputColumns * C::kTile, W::kTileBeats, W::kBeats>(outputs, out, biases, shifts);
+  trim<typename W::Trimmed>(outputs, kept, constants...);
+  requantize<C, C::kOutputColumns * C::kTile, W::kTileBeats, W::kBeats>(kept, out, biases, shifts);
 }
 
-template <class C>
+template <class C, class... Constants>
 void winograd(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out, const Weights<C>& weights,
-              const Biases<C>& biases, const Shifts<C>& shifts) {
+              const Biases<C>& biases, const Shifts<C>& shifts,
+              const Constants&... constants) {
 #pragma HLS inline
   typename Winograd<C>::Results::Fifo tiles;
-  winograd_tiles<C>(in, tiles, weights, biases, shifts);
+  winograd_tiles<C>(in, tiles, weights, biases, shifts, constants...);
   buffer<typename Winograd<C>::Raster>(tiles, out);
 }
 
-template <class C>
+template <class C, class... Constants>
 void winograd_pooled(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out,
-                     const Weights<C>& weights, const Biases<C>& biases, const Shifts<C>& shifts) {
+                     const Weights<C>& weights, const Biases<C>& biases, const Shifts<C>& shifts,
+                     const Constants&... constants) {
 #pragma HLS inline
   typename Winograd<C>::Results::Fifo tiles;
   typename Incoming<typename Winograd<C>::Raster>::Fifo pooled;
-  winograd_tiles<C>(in, tiles, weights, biases, shifts);
+  winograd_tiles<C>(in, tiles, weights, biases, shifts, constants...);
   pool_tiles<C>(tiles, pooled);
   buffer<typename Winograd<C>::Raster>(pooled, out);
 }

@@ -1,6 +1,10 @@
 // The multiplier array: GROUPS x FILTERS dot products of TERMS terms, each summed over STEPS beats.
 // Every beat takes the next word of the weight ROM, [WEIGHT_GROUPS][FILTERS][TERMS]; groups that
 // are WEIGHT_GROUPS apart share their weights. Sums are taken modulo 2**SUM_BITS.
+//
+// With PAIRS, terms go two to a multiplier, as (x0 + w1) * (x1 + w0), and an odd last term has one
+// to itself. A sum is then too large by every x0 * x1, the middle term, and every w0 * w1. With
+// OWN_MIDDLE, each group has further multipliers for the middle term, and takes it off here.
 module wf_mac #(
     parameter int INPUT_BITS = 8,
     parameter int WEIGHT_BITS = 8,
@@ -11,6 +15,8 @@ module wf_mac #(
     parameter int TERMS = 1,
     parameter int STEPS = 2,
     parameter int WORDS = 2,
+    parameter int PAIRS = 0,
+    parameter int OWN_MIDDLE = 0,
     parameter FILE = ""
 ) (
     input  logic                               clk,
@@ -22,35 +28,90 @@ module wf_mac #(
     output logic                               out_valid
 );
   localparam int WORD_BITS = WEIGHT_GROUPS * FILTERS * TERMS * WEIGHT_BITS;
-  localparam int FULL_BITS = INPUT_BITS + WEIGHT_BITS;
+  localparam int FACTOR_BITS = (INPUT_BITS > WEIGHT_BITS ? INPUT_BITS : WEIGHT_BITS) + 1;
+  localparam int FULL_BITS = PAIRS != 0 ? 2 * FACTOR_BITS : INPUT_BITS + WEIGHT_BITS;
   localparam int PRODUCT_BITS = FULL_BITS < SUM_BITS ? FULL_BITS : SUM_BITS;
+  localparam int PRODUCTS = PAIRS != 0 ? (TERMS + 1) / 2 : TERMS;  // for one sum in one step
+  localparam int SUMS = FILTERS + OWN_MIDDLE;  // in a group
 
   logic [WORD_BITS-1:0] weights;
-  logic [GROUPS*FILTERS*TERMS*PRODUCT_BITS-1:0] products;
-  logic products_valid;
+  logic [GROUPS*SUMS*PRODUCTS*PRODUCT_BITS-1:0] products;
+  logic [GROUPS*SUMS*SUM_BITS-1:0] sums;
+  logic products_valid, sums_valid;
 
   wf_rom_sequence #(.WIDTH(WORD_BITS), .DEPTH(WORDS), .FILE(FILE)) rom (
       .clk, .rst_n, .advance(en && in_valid), .data(weights)
   );
 
-  for (genvar lane = 0; lane < GROUPS * FILTERS; lane++) begin : g_lane
-    for (genvar term = 0; term < TERMS; term++) begin : g_term
-      localparam int INPUT = lane / FILTERS * TERMS + term;
-      localparam int WEIGHT = lane % (WEIGHT_GROUPS * FILTERS) * TERMS + term;
-      wire signed [INPUT_BITS-1:0] value = in_data[INPUT*INPUT_BITS+:INPUT_BITS];
-      wire signed [WEIGHT_BITS-1:0] weight = weights[WEIGHT*WEIGHT_BITS+:WEIGHT_BITS];
-      // Left to itself, Vivado may build a narrow product from LUTs.
-      (* use_dsp = "yes" *) logic signed [PRODUCT_BITS-1:0] product;
-      always_ff @(posedge clk) if (en) product <= value * weight;
-      assign products[(lane*TERMS+term)*PRODUCT_BITS+:PRODUCT_BITS] = product;
+  for (genvar lane = 0; lane < GROUPS * SUMS; lane++) begin : g_lane
+    for (genvar index = 0; index < PRODUCTS; index++) begin : g_term
+      localparam int TERM = PAIRS != 0 ? 2 * index : index, FILTER = lane % SUMS;
+      localparam int INPUT = lane / SUMS * TERMS + TERM;
+      localparam int WEIGHT = (lane / SUMS % WEIGHT_GROUPS * FILTERS + FILTER) * TERMS + TERM;
+      logic signed [PRODUCT_BITS-1:0] product;
+      assign products[(lane*PRODUCTS+index)*PRODUCT_BITS+:PRODUCT_BITS] = product;
+
+      if (FILTER == FILTERS && TERM == TERMS - 1) begin : g_no_middle
+        assign product = '0;
+      end else begin : g_multiplied
+        localparam bit PAIRED = PAIRS != 0 && TERM < TERMS - 1;
+        localparam int LEFT_BITS = PAIRED && FILTER < FILTERS ? FACTOR_BITS : INPUT_BITS;
+        localparam int RIGHT_BITS = PAIRED ? LEFT_BITS : WEIGHT_BITS;
+        wire signed [INPUT_BITS-1:0] x0 = in_data[INPUT*INPUT_BITS+:INPUT_BITS];
+        logic signed [LEFT_BITS-1:0] left;
+        logic signed [RIGHT_BITS-1:0] right;
+
+        if (PAIRS == 0) begin : g_plain
+          assign {left, right} = {x0, weights[WEIGHT*WEIGHT_BITS+:WEIGHT_BITS]};
+        end else if (!PAIRED) begin : g_odd
+          always_ff @(posedge clk) if (en) {left, right} <= {x0, weights[WEIGHT*WEIGHT_BITS+:WEIGHT_BITS]};
+        end else if (FILTER == FILTERS) begin : g_middle
+          always_ff @(posedge clk) if (en) {left, right} <= {x0, in_data[(INPUT+1)*INPUT_BITS+:INPUT_BITS]};
+        end else begin : g_pair
+          wire signed [INPUT_BITS-1:0] x1 = in_data[(INPUT+1)*INPUT_BITS+:INPUT_BITS];
+          logic signed [WEIGHT_BITS-1:0] w0, w1;
+          assign {w1, w0} = weights[WEIGHT*WEIGHT_BITS+:2*WEIGHT_BITS];
+          always_ff @(posedge clk) begin
+            if (en) begin
+              left  <= FACTOR_BITS'(x0) + FACTOR_BITS'(w1);
+              right <= FACTOR_BITS'(x1) + FACTOR_BITS'(w0);
+            end
+          end
+        end
+
+        // Vivado would build a narrow product from LUTs, which the plan does not count.
+        (* use_dsp = "yes" *) logic signed [PRODUCT_BITS-1:0] result;
+        always_ff @(posedge clk) if (en) result <= left * right;
+        assign product = result;
+      end
     end
   end
 
-  wf_valid_delay delay (.clk, .rst_n, .en, .in_valid, .out_valid(products_valid));
+  wf_valid_delay #(.STAGES(PAIRS != 0 ? 2 : 1)) delay (
+      .clk, .rst_n, .en, .in_valid, .out_valid(products_valid)
+  );
   wf_reduce #(
-      .IN_BITS(PRODUCT_BITS), .OUT_BITS(SUM_BITS), .LANES(GROUPS * FILTERS), .TERMS(TERMS),
+      .IN_BITS(PRODUCT_BITS), .OUT_BITS(SUM_BITS), .LANES(GROUPS * SUMS), .TERMS(PRODUCTS),
       .STEPS(STEPS)
-  ) sums (.clk, .rst_n, .en, .in_data(products), .in_valid(products_valid), .out_data, .out_valid);
+  ) reduce (
+      .clk, .rst_n, .en, .in_data(products), .in_valid(products_valid),
+      .out_data(sums), .out_valid(sums_valid)
+  );
+
+  if (OWN_MIDDLE != 0) begin : g_middle
+    for (genvar lane = 0; lane < GROUPS * FILTERS; lane++) begin : g_lane
+      localparam int FIRST = lane / FILTERS * SUMS;
+      always_ff @(posedge clk) begin
+        if (en) begin
+          out_data[lane*SUM_BITS+:SUM_BITS] <=
+              sums[(FIRST+lane%FILTERS)*SUM_BITS+:SUM_BITS] - sums[(FIRST+FILTERS)*SUM_BITS+:SUM_BITS];
+        end
+      end
+    end
+    wf_valid_delay after (.clk, .rst_n, .en, .in_valid(sums_valid), .out_valid);
+  end else begin : g_sums
+    assign {out_data, out_valid} = {sums, sums_valid};
+  end
 
 `ifndef SYNTHESIS
   initial begin
@@ -58,6 +119,8 @@ module wf_mac #(
       else $fatal(1, "WEIGHT_GROUPS must divide GROUPS.");
     steps_divide_words: assert (WORDS % STEPS == 0)
       else $fatal(1, "STEPS must divide WORDS.");
+    a_pair_takes_two_terms: assert (PAIRS == 0 ? OWN_MIDDLE == 0 : TERMS >= 2)
+      else $fatal(1, "PAIRS needs at least two TERMS, and OWN_MIDDLE needs PAIRS.");
   end
 `endif
 endmodule

@@ -1,6 +1,7 @@
 // A line buffer that takes a map in raster order and gives its sliding windows, a part a cycle.
 //
 // For each window position it reads, innermost last: repeat, channel group, tap rows, tap columns.
+// A window may be made of overlapping pieces, PIECE_STEP cells apart, which are then read in turn.
 // Padding costs the writer no cycles, and one image's rows follow the last one's without a gap.
 // The buffer is ROWS by COLUMN_BANKS RAMs, so that any step touches each RAM at most once.
 module wf_window #(
@@ -10,6 +11,9 @@ module wf_window #(
     parameter int DEPTH = 1,  // the map's channels
     parameter int EXTENT_ROWS = 3,
     parameter int EXTENT_COLUMNS = 3,
+    parameter int PIECE_ROWS = 1,
+    parameter int PIECE_COLUMNS = 1,
+    parameter int PIECE_STEP = 3,
     parameter int STRIDE_ROWS = 1,
     parameter int STRIDE_COLUMNS = 1,
     parameter int PAD_TOP = 1,
@@ -76,7 +80,7 @@ module wf_window #(
       .SIZE(1), .POSITIONS(1), .BANKS(ROWS), .SLOTS(ROW_SLOTS), .SLOT_WORDS(ROW_WORDS), .RING(1),
       .ADDRESS_BITS(ADDRESS_BITS)
   ) write_rows (
-      .clk, .rst_n, .en(1'b1), .next_taps(1'b0), .first_taps(1'b0),
+      .clk, .rst_n, .en(1'b1), .next_taps(1'b0), .next_piece(1'b0), .first_taps(1'b0),
       .next_position(take && write_ends[1]), .last_position(1'b1),
       .bank(write_row_bank), .offset(write_row), .on_map(unused_on_map[0])
   );
@@ -84,7 +88,7 @@ module wf_window #(
       .SIZE(WIDTH / WRITE_PIXELS), .POSITIONS(WIDTH / WRITE_PIXELS), .BANKS(BEAT_BANKS),
       .SLOTS(COLUMN_SLOTS), .SLOT_WORDS(GROUPS), .ADDRESS_BITS(IN_ROW_BITS)
   ) write_columns (
-      .clk, .rst_n, .en(1'b1), .next_taps(1'b0), .first_taps(1'b0),
+      .clk, .rst_n, .en(1'b1), .next_taps(1'b0), .next_piece(1'b0), .first_taps(1'b0),
       .next_position(take && write_ends[0]), .last_position(write_ends[1]),
       .bank(write_beat_bank), .offset(write_column), .on_map(unused_on_map[1])
   );
@@ -100,10 +104,14 @@ module wf_window #(
 
   // The reader. A suffix gives the pipeline stage: 1 place, 2 address, 3 RAM, 4 rows in order.
 
-  localparam int TAP_COLUMN = 0, TAP_ROW = 1, OUT_ROW = 5, REPEAT = 3, OUT_COLUMN = 4;
+  localparam int TAP_COLUMN = 0, PIECE = 1, TAP_ROW = 2, REPEAT = 4, OUT_COLUMN = 5, OUT_ROW = 6;
+  localparam int COLUMN_STEPS = (EXTENT_COLUMNS - (PIECE_COLUMNS - 1) * PIECE_STEP) / COLUMNS;
+  // A step reads all the rows of a piece.
+  localparam int ROW_STEP = PIECE_ROWS > 1 ? PIECE_STEP : ROWS;
+  localparam int ROW_STEPS = (EXTENT_ROWS - ROWS) / ROW_STEP + 1;
 
-  logic [6*32-1:0] index;
-  logic [5:0] ends;
+  logic [7*32-1:0] index;
+  logic [6:0] ends;
   logic may_read;
   logic [IN_ROW_BITS-1:0] group, group_1, column_1;
   logic [ADDRESS_BITS-1:0] row_1;
@@ -116,12 +124,12 @@ module wf_window #(
   wire unused = &{index, ends};
 
   wf_loops #(
-      .LEVELS(6),
+      .LEVELS(7),
       .COUNTS({
         32'(OUT_HEIGHT), 32'(OUT_WIDTH / PIXELS), 32'(REPEATS), 32'(GROUPS),
-        32'(EXTENT_ROWS / ROWS), 32'(EXTENT_COLUMNS / COLUMNS)
+        32'(ROW_STEPS), 32'(PIECE_COLUMNS), 32'(COLUMN_STEPS)
       }),
-      .STRIDES({96'd0, 32'd1, 64'd0}), .ADDRESS_BITS(IN_ROW_BITS)
+      .STRIDES({96'd0, 32'd1, 96'd0}), .ADDRESS_BITS(IN_ROW_BITS)
   ) read_loops (.clk, .rst_n, .step, .index, .ends, .address(group));
 
   wf_window_credit #(
@@ -132,24 +140,26 @@ module wf_window #(
       .position(index[32*OUT_ROW+:bits_for(OUT_HEIGHT)]), .may_write(in_ready), .may_read
   );
   wf_window_axis #(
-      .SIZE(HEIGHT), .PAD(PAD_TOP), .TAP_GROUPS(EXTENT_ROWS / ROWS), .TAP_STEP(ROWS),
+      .SIZE(HEIGHT), .PAD(PAD_TOP), .TAP_GROUPS(ROW_STEPS), .TAP_STEP(ROW_STEP),
       .POSITIONS(OUT_HEIGHT), .STRIDE(STRIDE_ROWS), .SPAN(ROWS), .BANKS(ROWS), .SLOTS(ROW_SLOTS),
       .SLOT_WORDS(ROW_WORDS), .RING(1), .ADDRESS_BITS(ADDRESS_BITS)
   ) read_rows (
       .clk, .rst_n, .en,
-      .next_taps(may_read && ends[TAP_COLUMN] && !ends[TAP_ROW]),
+      .next_taps(may_read && ends[PIECE] && !ends[TAP_ROW]), .next_piece(1'b0),
       .first_taps(may_read && ends[TAP_ROW] && !ends[OUT_COLUMN]),
       .next_position(may_read && ends[OUT_COLUMN]), .last_position(ends[OUT_ROW]),
       .bank(row_bank_1), .offset(row_1), .on_map(on_map_1[ROWS-1:0])
   );
   wf_window_axis #(
-      .SIZE(WIDTH), .PAD(PAD_LEFT), .TAP_GROUPS(EXTENT_COLUMNS / COLUMNS), .TAP_STEP(COLUMNS),
+      .SIZE(WIDTH), .PAD(PAD_LEFT), .TAP_GROUPS(COLUMN_STEPS), .TAP_STEP(COLUMNS),
+      .PIECES(PIECE_COLUMNS), .PIECE_STEP(PIECE_STEP),
       .POSITIONS(OUT_WIDTH / PIXELS), .STRIDE(PIXELS * STRIDE_COLUMNS), .SPAN(SPAN),
       .BANKS(COLUMN_BANKS), .SLOTS(COLUMN_SLOTS), .SLOT_WORDS(GROUPS), .ADDRESS_BITS(IN_ROW_BITS)
   ) read_columns (
       .clk, .rst_n, .en,
       .next_taps(may_read && !ends[TAP_COLUMN]),
-      .first_taps(may_read && ends[TAP_COLUMN] && !ends[REPEAT]),
+      .next_piece(may_read && ends[TAP_COLUMN] && !ends[PIECE]),
+      .first_taps(may_read && ends[PIECE] && !ends[REPEAT]),
       .next_position(may_read && ends[REPEAT]), .last_position(ends[OUT_COLUMN]),
       .bank(column_bank_1), .offset(column_1), .on_map(on_map_1[ROWS+:SPAN])
   );
@@ -224,10 +234,10 @@ module wf_window #(
   initial begin
     channels_divide_depth: assert (DEPTH % CHANNELS == 0)
       else $fatal(1, "CHANNELS must divide DEPTH.");
-    rows_divide_extent_rows: assert (EXTENT_ROWS % ROWS == 0)
-      else $fatal(1, "ROWS must divide EXTENT_ROWS.");
-    columns_divide_extent_columns: assert (EXTENT_COLUMNS % COLUMNS == 0)
-      else $fatal(1, "COLUMNS must divide EXTENT_COLUMNS.");
+    rows_divide_extent_rows: assert ((EXTENT_ROWS - (PIECE_ROWS - 1) * PIECE_STEP) % ROWS == 0)
+      else $fatal(1, "ROWS must divide the rows of a piece.");
+    columns_divide_extent_columns: assert ((EXTENT_COLUMNS - (PIECE_COLUMNS - 1) * PIECE_STEP) % COLUMNS == 0)
+      else $fatal(1, "COLUMNS must divide the columns of a piece.");
     write_pixels_divide_width: assert (WIDTH % WRITE_PIXELS == 0)
       else $fatal(1, "WRITE_PIXELS must divide WIDTH.");
     pixels_divide_out_width: assert (OUT_WIDTH % PIXELS == 0)

@@ -2,13 +2,16 @@
 //
 // Cell i lies in bank i % BANKS, in slot (i / BANKS) % SLOTS; a slot is SLOT_WORDS words long.
 // A window has TAP_GROUPS groups of taps, TAP_STEP cells apart; windows are STRIDE cells apart, the
-// first PAD cells before the map. The outputs are registers: they describe the place at which the
-// walker stood in the last cycle with `en`.
+// first PAD cells before the map. A window may be several PIECES like that, PIECE_STEP cells apart.
+// The outputs are registers: they describe the place at which the walker stood in the last cycle
+// with `en`.
 module wf_window_axis #(
     parameter int SIZE = 4,
     parameter int PAD = 0,
     parameter int TAP_GROUPS = 1,
     parameter int TAP_STEP = 1,
+    parameter int PIECES = 1,
+    parameter int PIECE_STEP = 1,
     parameter int POSITIONS = 4,
     parameter int STRIDE = 1,
     parameter int SPAN = 1,  // cells read at once
@@ -22,7 +25,8 @@ module wf_window_axis #(
     input  logic                    clk,
     input  logic                    rst_n,
     input  logic                    en,
-    input  logic                    next_taps,      // the three are exclusive, and all need `en`
+    input  logic                    next_taps,      // the four are exclusive, and all need `en`
+    input  logic                    next_piece,
     input  logic                    first_taps,
     input  logic                    next_position,
     input  logic                    last_position,  // with next_position: start again
@@ -31,11 +35,13 @@ module wf_window_axis #(
     output logic [        SPAN-1:0] on_map
 );
   localparam int CELLS = BANKS * SLOTS, WORDS = SLOTS * SLOT_WORDS;
-  localparam int BACK = (TAP_GROUPS - 1) * TAP_STEP, SWEEP = (POSITIONS - 1) * STRIDE;
+  localparam int IN_PIECE = (TAP_GROUPS - 1) * TAP_STEP, BACK = IN_PIECE + (PIECES - 1) * PIECE_STEP;
+  localparam int SWEEP = (POSITIONS - 1) * STRIDE;
   localparam int START = (CELLS - PAD % CELLS) % CELLS;
 
   function automatic int distance(input int move);
-    distance = move == 0 ? TAP_STEP : move == 1 ? -BACK : move == 2 ? STRIDE - BACK : -SWEEP - BACK;
+    distance = move == 0 ? TAP_STEP : move == 1 ? -BACK : move == 2 ? STRIDE - BACK
+        : move == 3 ? -SWEEP - BACK : PIECE_STEP - IN_PIECE;
   endfunction
 
   // A move's distance round the ring, never negative.
@@ -43,10 +49,11 @@ module wf_window_axis #(
     forward = ((distance(move) + (move == 3 ? RING * SIZE : 0)) % CELLS + CELLS) % CELLS;
   endfunction
 
-  wire [3:0] moves = {
+  wire [4:0] moves = {
+    next_piece && PIECES > 1,
     next_position && (last_position || POSITIONS == 1),
     next_position && !last_position && POSITIONS > 1,
-    first_taps && TAP_GROUPS > 1,
+    first_taps && BACK > 0,
     next_taps && TAP_GROUPS > 1
   };
 
@@ -59,7 +66,7 @@ module wf_window_axis #(
     following    = current;
     words        = '0;
     words_around = (ADDRESS_BITS + 1)'(-WORDS);
-    for (int move = 0; move < 4; move++) begin
+    for (int move = 0; move < 5; move++) begin
       for (int from = 0; from < BANKS; from++) begin
         if (moves[move] && (BANKS == 1 || current == BANK_BITS'(from))) begin
           following    = BANK_BITS'((from + forward(move)) % BANKS);
@@ -97,7 +104,7 @@ module wf_window_axis #(
 
     always_comb begin
       change = '0;
-      for (int move = 0; move < 4; move++) if (moves[move]) change = PLACE_BITS'(distance(move));
+      for (int move = 0; move < 5; move++) if (moves[move]) change = PLACE_BITS'(distance(move));
     end
 
     always_ff @(posedge clk) begin
@@ -131,8 +138,8 @@ module wf_window_axis #(
 
   always @(posedge clk) if (rst_n) begin
     one_move_at_a_time:
-    assert (!(next_taps && first_taps) && !(next_position && (next_taps || first_taps)))
-      else $error("At most one of next_taps, first_taps and next_position may be high.");
+    assert ($onehot0({next_taps, next_piece, first_taps, next_position}))
+      else $error("At most one of next_taps, next_piece, first_taps and next_position may be high.");
   end
 `endif
 endmodule

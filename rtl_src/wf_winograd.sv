@@ -2,7 +2,7 @@
 //
 // Three pipelines with a double buffer between them, each at its own width, so that the multipliers
 // work on every cycle while the transforms stay small. It takes input tiles from wf_window and gives
-// output tiles to wf_winograd_raster.
+// output tiles to wf_winograd_raster. Each 3x3 piece of a larger kernel counts as further channels.
 module wf_winograd #(
     parameter int TILE = 2,
     parameter int BITS = 8,
@@ -14,6 +14,8 @@ module wf_winograd #(
     parameter int HIGH = 127,
     parameter int DEPTH = 1,
     parameter int OUT_DEPTH = 1,
+    parameter int FILTER_GROUPS = 1,  // passes over a tile; the last may be part full
+    parameter int PAIRS = 0,  // if so, the first OUTPUT_FILTERS filters are zero; see wf_trim
     // How much one step covers: in the input transform, the multipliers and the output transform.
     parameter int INPUT_CHANNELS = 1,
     parameter int INPUT_COLUMNS = 1,
@@ -25,6 +27,7 @@ module wf_winograd #(
     parameter int OUTPUT_COLUMNS = 1,
     parameter WEIGHTS_FILE = "",
     parameter REQUANTIZE_FILE = "",
+    parameter CONSTANTS_FILE = "",
     localparam int SIZE = TILE + 2,
     localparam int IN_LINES = INPUT_COLUMNS * INPUT_CHANNELS,
     localparam int OUT_LINES = OUTPUT_COLUMNS * OUTPUT_FILTERS
@@ -43,7 +46,7 @@ module wf_winograd #(
   // Sums may wrap: the final division needs only this many of the result's low bits.
   localparam int WRAP_BITS = SUM_BITS + (TILE == 2 ? 2 : 6);
   localparam int EXACT_BITS = TILE_BITS + WEIGHT_BITS + $clog2(DEPTH);
-  localparam int MAC_BITS = EXACT_BITS < WRAP_BITS ? EXACT_BITS : WRAP_BITS;
+  localparam int MAC_BITS = PAIRS == 0 && EXACT_BITS < WRAP_BITS ? EXACT_BITS : WRAP_BITS;
 
   // B' d B: down the columns, then along the rows.
 
@@ -85,7 +88,7 @@ module wf_winograd #(
   logic mac_en, operands_valid, sums_valid, sum_rows_valid;
 
   wf_regroup #(
-      .BITS(TILE_BITS), .PASSES(OUT_DEPTH / FILTERS), .B(AREA), .C(DEPTH),
+      .BITS(TILE_BITS), .PASSES(FILTER_GROUPS), .B(AREA), .C(DEPTH),
       .WRITE_B(INPUT_COLUMNS * SIZE), .WRITE_C(INPUT_CHANNELS), .READ_B(ELEMENTS), .READ_C(CHANNELS)
   ) input_tiles (
       .clk, .rst_n, .in_data(tile_elements), .in_valid(tile_valid), .in_ready,
@@ -94,7 +97,7 @@ module wf_winograd #(
   wf_mac #(
       .INPUT_BITS(TILE_BITS), .WEIGHT_BITS(WEIGHT_BITS), .SUM_BITS(MAC_BITS), .GROUPS(ELEMENTS),
       .WEIGHT_GROUPS(ELEMENTS), .FILTERS(FILTERS), .TERMS(CHANNELS), .STEPS(DEPTH / CHANNELS),
-      .WORDS(OUT_DEPTH / FILTERS * (AREA / ELEMENTS) * (DEPTH / CHANNELS)), .FILE(WEIGHTS_FILE)
+      .WORDS(FILTER_GROUPS * (AREA / ELEMENTS) * (DEPTH / CHANNELS)), .PAIRS(PAIRS), .FILE(WEIGHTS_FILE)
   ) mac (
       .clk, .rst_n, .en(mac_en), .in_data(operands), .in_valid(operands_valid),
       .out_data(sums), .out_valid(sums_valid)
@@ -122,9 +125,9 @@ module wf_winograd #(
   logic [SUM_LINES*SIZE*WRAP_BITS-1:0] wide_rows;
   logic [SUM_LINES*TILE*WRAP_BITS-1:0] short_rows;
   logic [OUT_LINES*SIZE*WRAP_BITS-1:0] long_columns;
-  logic [OUT_LINES*TILE*WRAP_BITS-1:0] scaled_columns, scaled;
+  logic [OUT_LINES*TILE*WRAP_BITS-1:0] scaled_columns, scaled, kept;
   logic [OUT_LINES*TILE*SUM_BITS-1:0] exact;
-  logic short_rows_valid, long_columns_valid, scaled_valid, exact_valid;
+  logic short_rows_valid, long_columns_valid, scaled_valid, kept_valid, exact_valid;
 
   wf_swap #(.BITS(SIZE * MAC_BITS), .A(OUTPUT_FILTERS), .B(OUTPUT_ROWS)) to_rows (
       .in_data(filter_rows), .out_data(sum_rows)
@@ -150,8 +153,17 @@ module wf_winograd #(
   wf_swap #(.BITS(WRAP_BITS), .A(OUT_LINES), .B(TILE)) to_pixels (
       .in_data(scaled_columns), .out_data(scaled)
   );
-  wf_winograd_divide #(.TILE(TILE), .LANES(TILE * OUT_LINES), .BITS(SUM_BITS)) divide (
+  // The transform is linear, so what the pairs added can come off here, where the values are fewest.
+  wf_trim #(
+      .BITS(WRAP_BITS), .PIXELS(TILE * OUTPUT_COLUMNS), .FILTERS(OUTPUT_FILTERS),
+      .HOLD(TILE / OUTPUT_COLUMNS), .GROUPS(FILTER_GROUPS * FILTERS / OUTPUT_FILTERS),
+      .KEPT(OUT_DEPTH / OUTPUT_FILTERS), .MIDDLE(PAIRS), .CONSTANTS(PAIRS), .FILE(CONSTANTS_FILE)
+  ) trim (
       .clk, .rst_n, .en(out_ready), .in_data(scaled), .in_valid(scaled_valid),
+      .out_data(kept), .out_valid(kept_valid)
+  );
+  wf_winograd_divide #(.TILE(TILE), .LANES(TILE * OUT_LINES), .BITS(SUM_BITS)) divide (
+      .clk, .rst_n, .en(out_ready), .in_data(kept), .in_valid(kept_valid),
       .out_data(exact), .out_valid(exact_valid)
   );
   wf_requantize #(
@@ -173,8 +185,8 @@ module wf_winograd #(
       else $fatal(1, "CHANNELS must divide DEPTH.");
     input_channels_divide_depth: assert (DEPTH % INPUT_CHANNELS == 0)
       else $fatal(1, "INPUT_CHANNELS must divide DEPTH.");
-    filters_divide_out_depth: assert (OUT_DEPTH % FILTERS == 0)
-      else $fatal(1, "FILTERS must divide OUT_DEPTH.");
+    output_filters_divide_out_depth: assert (OUT_DEPTH % OUTPUT_FILTERS == 0)
+      else $fatal(1, "OUTPUT_FILTERS must divide OUT_DEPTH.");
     output_filters_divide_filters: assert (FILTERS % OUTPUT_FILTERS == 0)
       else $fatal(1, "OUTPUT_FILTERS must divide FILTERS.");
     output_columns_divide_tile: assert (TILE % OUTPUT_COLUMNS == 0)

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from winoforge.config.board import clock_mhz
 from winoforge.families.table import FAMILIES
 from winoforge.kernels.table import KERNELS, kernels_for
+from winoforge.links.table import LINKS
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 from winoforge.tasks.layers import PIPELINE, layer_file
 
 
 def steps(context: Context) -> Iterator[Step]:
+    hardware = context.project.hardware
     yield Step(
         name="plan",
         summary="Choose each layer's algorithm, multipliers and buffers",
@@ -21,8 +24,12 @@ def steps(context: Context) -> Iterator[Step]:
             *FAMILIES.modules(),
         ],
         params={
-            "hardware": context.project.hardware.model_dump(mode="json"),
+            "hardware": hardware.model_dump(mode="json"),
             "boards": [board.model_dump(mode="json") for board in context.boards],
+            "link_bytes_per_second": {
+                board.name: LINKS[board.link].bytes_per_second(board, clock_mhz(board, hardware))
+                for board in context.boards
+            },
         },
         inputs={"network": Path("build/quantized.npz")},
         outputs=[

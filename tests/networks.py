@@ -161,9 +161,11 @@ def layers_for(draw, algorithm):
     widths = st.sampled_from([8, 16, 4, 7, 11])
     bits = draw(widths)
     options = {"bits": bits, "zero_point": draw(st.sampled_from([-(1 << (bits - 1)), 0, 3]))}
-    channels = draw(st.sampled_from([3, 1, 2, 4, 6]))
+    channels = draw(
+        st.sampled_from([3, 2, 4, 5, 6] if "pairs" in algorithm else [3, 1, 2, 4, 5, 6])
+    )
     height, width = draw(st.integers(1, 9)), draw(st.integers(1, 12))
-    if algorithm in ("direct", "depthwise", "winograd2", "winograd4", "lookup"):
+    if algorithm not in ("pool", "global_pool", "add", "concat"):
         options["output_bits"] = draw(st.none() | widths)
         options["weight_bits"] = draw(widths)
     if algorithm not in ("pool", "global_pool", "concat"):
@@ -178,7 +180,12 @@ def layers_for(draw, algorithm):
         return int_layer(op, (height, width, channels), **options)
 
     kernel, stride = (3, 3), (1, 1)
-    if not algorithm.startswith("winograd"):
+    if algorithm.startswith("split"):
+        kernel = draw(st.sampled_from([(5, 5), (6, 6), (3, 6), (6, 5), (7, 7)]))
+        height, width = draw(st.sampled_from([(4, 4), (8, 4), (7, 8), (4, 11)]))
+    elif algorithm.startswith("pointwise"):
+        kernel, height = (1, 1), height + 1
+    elif not algorithm.startswith("winograd"):
         kernel = draw(st.tuples(st.integers(1, 4), st.integers(1, 5)))
         stride = draw(st.tuples(st.integers(1, 3), st.integers(1, 3)))
     if algorithm == "pool":
@@ -187,8 +194,12 @@ def layers_for(draw, algorithm):
     elif algorithm == "depthwise":
         op, options["filters"] = "depthwise", channels * draw(st.integers(1, 2))
     else:
-        op, options["filters"] = "conv", draw(st.sampled_from([4, 1, 2, 3, 6]))
+        op, options["filters"] = "conv", draw(st.sampled_from([4, 1, 2, 3, 5, 6]))
     # Zeros may pad further than the window reaches; a pool that ignores padding must see a cell.
+    if algorithm.startswith(("split", "pointwise")):
+        padding = draw(st.sampled_from(["same", "valid"]))
+        grown = np.add((height, width), np.subtract(kernel, 1) * (padding == "valid")).tolist()
+        return int_layer(op, (*grown, channels), kernel=kernel, padding=padding, **options)
     ignores_padding = algorithm == "pool" and not options["pad_with_zeros"]
     rows, columns = (st.integers(0, taps - ignores_padding) for taps in kernel)
     padding = draw(st.sampled_from(["same", "valid"]) | st.tuples(rows, rows, columns, columns))

@@ -164,7 +164,9 @@ def test_every_header_is_some_kernel_s_and_each_takes_only_its_own(cases):
         assert KERNELS[name].name == name
         used[name] = {file.name for file in copied_files(design.kernel.hls(design).header, False)}
     assert set().union(*used.values()) == {file.name for file in HLS_SRC.glob("*.*")}
-    assert [name for name in used if "wf_transforms.h" in used[name]] == ["winograd2", "winograd4"]
+    assert [name for name in used if "wf_transforms.h" in used[name]] == [
+        name for name in KERNELS if name.startswith(("winograd", "split"))
+    ]
     assert used["add"] == {"wf_add.h", "wf_common.h", "wf_ports.h", "run_hls.tcl"}
 
 

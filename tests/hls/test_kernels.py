@@ -24,7 +24,20 @@ def test_drawn_layers_without_a_window(job, algorithm):
     check_all(job, drawn(algorithm, 8))
 
 
-@pytest.mark.parametrize("algorithm", ["direct", "depthwise", "pool", "winograd2", "winograd4"])
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        "direct",
+        "pairs",
+        "pointwise_pairs",
+        "depthwise",
+        "pool",
+        "winograd2",
+        "winograd4",
+        "winograd4_pairs",
+        "split4_pairs",
+    ],
+)
 def test_drawn_layers_with_a_window_also_under_stalls_and_overlapping_images(job, algorithm):
     cases = written(job, drawn(algorithm, 10))
     program, replaying = simulator(job), replay_simulator(job, ["all.o"])

@@ -108,6 +108,7 @@ def test_selftest_counts_mismatches(copy, driver, capsys, monkeypatch):
     command = ["selftest", "--on", "kcu116", "--device", driver.device, "--build", str(copy)]
     assert main(command) == 0
     assert " 0 mismatches" in (text := capsys.readouterr().out) and "images/s, measured" in text
+    assert "in the core alone (estimated): the link and the host are the slower part" in text
     vectors = dict(np.load(copy / "vectors.npz"))
     vectors["expected"][2, 1] ^= 1
     np.savez(copy / "vectors.npz", **vectors)

@@ -12,7 +12,7 @@ from winoforge.frontends.load import load_model, model_path
 from winoforge.network.lower import lower_structure
 from winoforge.pipeline.estimates import available
 from winoforge.pipeline.identifiers import layer_ids
-from winoforge.pipeline.planner import DoesNotFit, make_plan
+from winoforge.pipeline.planner import DoesNotFit, fullest_plan, make_plan
 from winoforge.quantize.formats import integer_layers
 
 NOWHERE = Path("no-project")
@@ -43,14 +43,29 @@ def test_at_16_bits_every_multiplier_of_a_convolution_works_on_every_cycle():
 
 def test_at_8_bits_the_larger_tile_is_chosen_and_pools_are_fused():
     plan = plan_for("alexnet_s", multipliers=85)
-    assert {layer.algorithm for layer in convolutions(plan)} == {"winograd4"}
-    assert plan.cycles_per_image == 13_547_520 / 4 / 16
+    assert {layer.algorithm for layer in convolutions(plan)} == {"winograd4_pairs"}
+    assert plan.macs / plan.multipliers / plan.cycles_per_image > 6
     assert [layer.algorithm for layer in plan.layers if layer.op == "max_pool"] == ["fused"] * 3
 
 
 @pytest.mark.parametrize(
+    ("algorithm", "saving"), [("direct", 1), ("winograd2", 2.25), ("winograd4", 4)]
+)
+def test_a_named_algorithm_is_built_without_pairs(algorithm, saving):
+    plan = plan_for("alexnet_s", multipliers=85, algorithm=algorithm)
+    assert {layer.algorithm for layer in convolutions(plan)} == {algorithm}
+    assert 0.9 * saving < plan.macs / plan.multipliers / plan.cycles_per_image <= saving
+
+
+@pytest.mark.parametrize(
     ("model", "budget", "cycles"),
-    [("alexnet_s", 600, 60_000), ("lenet5", 220, 2_700), ("radar", 1_824, 123)],
+    [
+        ("alexnet_s", 85, 135_000),
+        ("alexnet_s", 600, 60_000),
+        ("keywords", 220, 8_500),
+        ("lenet5", 220, 1_300),
+        ("radar", 1_824, 97),
+    ],
 )
 def test_the_published_paces_are_beaten(model, budget, cycles):
     plan = plan_for(model, multipliers=budget)
@@ -59,8 +74,9 @@ def test_the_published_paces_are_beaten(model, budget, cycles):
 
 
 @pytest.mark.parametrize(("bits", "ideal"), [(8, 4), (16, 2.25)])
-def test_more_multipliers_keep_paying_up_to_the_whole_kcu116(bits, ideal):
-    budgets = [6, 12, 24, 48, 85, 170, 340, 600, 1200, 1824]
+def test_more_multipliers_keep_paying_until_the_kcu116_is_full(bits, ideal):
+    # At 8 bits, 1,200 already reach the pace at which its logic runs out.
+    budgets = [6, 12, 24, 48, 85, 170, 340, 600, 1200, *[1824] * (bits == 16)]
     plans = [plan_for("alexnet_s", bits, multipliers=budget) for budget in budgets]
     cycles = [plan.cycles_per_image for plan in plans]
     assert cycles == sorted(set(cycles), reverse=True)
@@ -82,11 +98,56 @@ def test_a_frame_rate_is_met_with_no_more_multipliers_than_it_needs():
     assert one_fewer.boards["kcu116"].images_per_second < 500
 
 
+@pytest.mark.parametrize("model", ["lenet5", "keywords", "alexnet_s"])
+def test_any_budget_is_used(model):
+    for budget in range(40, 230, 37):
+        assert 0.85 * budget <= plan_for(model, multipliers=budget).multipliers <= budget
+
+
+def test_max_fills_the_smallest_board_and_needs_one():
+    plan = plan_for("keywords", boards=("kcu116", "ulx3s"), multipliers="max")
+    assert plan.pipeline == plan_for("keywords", boards=("ulx3s",), multipliers=156).pipeline
+    with pytest.raises(WinoforgeError, match="List a board"):
+        plan_for("keywords", boards=(), multipliers="max")
+
+
+def test_what_max_would_give_is_planned_only_if_the_default_leaves_a_board_idle():
+    def fullest(board, **hardware):
+        boards = [load_board(NOWHERE, board)]
+        return fullest_plan(layers_of("lenet5", 8), HardwareSettings(**hardware), boards)
+
+    assert fullest("zedboard") == plan_for("lenet5", boards=("zedboard",), multipliers="max")
+    assert fullest("zedboard", multipliers=85) is fullest("ulx3s") is None
+
+
+@pytest.mark.parametrize("model", ["lenet5", "alexnet_mini"])
+def test_planning_for_latency_gives_a_lone_image_sooner_within_the_budget(model):
+    usual, soon = (
+        plan_for(model, multipliers=100, goal=goal) for goal in ("throughput", "latency")
+    )
+    assert soon.latency_cycles < 0.95 * usual.latency_cycles
+    assert soon.multipliers <= 100
+    rate = usual.boards["kcu116"].images_per_second * 0.99
+    both = plan_for(model, multipliers=100, goal="latency", images_per_second=rate)
+    assert both.boards["kcu116"].images_per_second >= rate
+
+
+def test_a_large_kernel_is_split_only_where_that_pays_or_is_asked_for():
+    def chosen(channels, **hardware):
+        large = {"filters": 16, "kernel": (5, 5), "padding": "same"}
+        layers = stack((16, 16, channels), ("conv", "conv", large))
+        return plan_for(layers, multipliers=16, **hardware).layers[0].algorithm
+
+    assert chosen(8) == "split4_pairs"
+    assert not chosen(1).startswith("split")
+    assert chosen(1, algorithm="split4") == "split4"
+
+
 def test_the_narrowest_multiplier_of_the_listed_boards_decides_the_algorithm():
     layers = stack((8, 8, 4), ("conv", "conv", {"filters": 4, "kernel": (3, 3)}), bits=16)
     assert plan_for(layers, multipliers=4).layers[0].algorithm == "winograd2"
     both = ("kcu116", "ulx3s")
-    assert plan_for(layers, boards=both, multipliers=4).layers[0].algorithm == "direct"
+    assert plan_for(layers, boards=both, multipliers=4).layers[0].algorithm == "pairs"
     with pytest.raises(
         WinoforgeError, match=r"'conv' multiply 18 by 20 bits.*ulx3s takes 18 by 18"
     ):
@@ -96,9 +157,9 @@ def test_the_narrowest_multiplier_of_the_listed_boards_decides_the_algorithm():
 def test_winograd_is_given_up_where_its_weights_outgrow_the_block_ram():
     same = {"kernel": (3, 3), "padding": "same"}
     layers = stack((8, 8, 128), ("conv", "conv", {"filters": 128, **same}))
-    assert plan_for(layers, multipliers=16).layers[0].algorithm == "winograd4"
+    assert plan_for(layers, multipliers=16).layers[0].algorithm == "winograd4_pairs"
     small = plan_for(layers, boards=("ulx3s",), multipliers=16)
-    assert small.layers[0].algorithm != "winograd4"
+    assert not small.layers[0].algorithm.startswith("winograd4")
     assert small.resources["ecp5"].bram <= available(load_board(NOWHERE, "ulx3s")).bram
 
 

@@ -53,9 +53,10 @@ def test_without_tools_nothing_is_passed_or_counted_that_did_not_run(planned):
 def test_counted_figures_take_the_place_of_estimates(routed):
     text = read(routed).text
     assert "Cycles an image counted 2,500" in text
-    assert "ulx3s at 50 MHz counted 20,000 images/s Fits: 25% of its DSP" in text
+    assert "ulx3s at 50 MHz counted 20,000 images/s in the core" in text
+    assert "the link is the slower part. Fits: 25% of its DSP" in text
     assert "passed RTL engine Equals the integer reference in every bit on 12 images" in text
-    assert "8.00 W, or 7,500 images/s per watt" in text
+    assert "8.00 W, or 7,500 images/s per watt in the core" in text
     assert re.search(r"LUT [\d,]+ 4,004 9,000 83,640 10\.8%", text)
     assert "not run On a board" in text
 
@@ -134,6 +135,8 @@ def test_closing_lines_say_what_each_figure_rests_on(planned, routed, tmp_path):
     counted = "\n".join(closing_lines(routed))
     assert f"{accuracy:.2%} in fixed point" in counted
     assert "20,000 images/s in the core at 50 MHz (counted)" in counted
+    assert "images/s through the link (estimated): the link is the slower part" in counted
+    assert re.search(r"a latency of [\d,]+ cycles \(counted\)", counted)
     assert counted.endswith("build/report.html")
     estimated = "\n".join(closing_lines(planned.root / "build"))
     assert "at 50 MHz (estimated)" in estimated

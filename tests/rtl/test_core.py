@@ -70,6 +70,7 @@ def test_core_equals_the_reference_and_keeps_the_planned_pace(layers, hardware, 
     network, plan = planned(layers, **hardware)
     result = simulate(tmp_path, network, plan)
     assert result.cycles_per_image == plan.cycles_per_image
+    assert plan.latency_cycles == pytest.approx(result.latency_cycles, rel=0.05)
 
     steps = {layer.name: layer.steps for layer in plan.layers}
     assert steps[result.bottleneck] == pytest.approx(plan.cycles_per_image, rel=0.1)
@@ -83,7 +84,7 @@ def test_core_equals_the_reference_and_keeps_the_planned_pace(layers, hardware, 
 
 @pytest.mark.parametrize(("share", "stops"), [(0.7, False), (0.1, True)])
 def test_a_smaller_fifo_on_the_skip_path_loses_the_pace_and_then_deadlocks(share, stops, tmp_path):
-    network, plan = planned(BRANCHES, multipliers=8)
+    network, plan = planned(BRANCHES, multipliers=8, algorithm="direct")
     links = [
         link.model_copy(update={"depth": int(link.depth * share)})
         if (link.source, link.sink) == (None, "skip")

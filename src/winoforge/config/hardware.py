@@ -19,7 +19,8 @@ class LayerSettings(Frozen):
 
 
 class HardwareSettings(Frozen):
-    multipliers: PositiveInt | None = None
+    multipliers: PositiveInt | Literal["max"] | None = None
+    goal: Literal["throughput", "latency"] = "throughput"
     images_per_second: PositiveFloat | None = None
     algorithm: str = "auto"  # or the name of a kernel for convolutions
     # A number is a fixed II for every layer that multiplies.

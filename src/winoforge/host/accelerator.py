@@ -42,6 +42,8 @@ class Accelerator(accelerator.Accelerator):
                 warnings.warn(message, RuntimeWarning, stacklevel=3)
                 transport, on = build.software(REFERENCE), REFERENCE
         opened = cls(build.model, transport, on)
+        if on not in SOFTWARE:
+            opened._core_rate = hardware.core_images_per_second
         opened._build = build
         return opened
 

@@ -42,6 +42,7 @@ def describe_hardware(
         scores=shell.scores,
         seconds_per_image=pipeline.serial_cycles / (clock_mhz * 1e6),
         baud=deployment.baud,
+        core_images_per_second=clock_mhz * 1e6 / pipeline.cycles_per_image,
     )
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Unroll:
-    """How much of each loop one step covers."""
+    """How much of each loop one step covers. The last filters or channels may not fill it."""
 
     channels: int = 1  # input channels
     filters: int = 1  # output channels; for depthwise, the depth multiplier
@@ -27,6 +27,7 @@ class Unroll:
     columns: int = 1  # kernel columns
     pixels: int = 1  # output pixels of a row; above 1 only when a beat holds all their channels
     write_pixels: int = 1  # input pixels entering the window stage; the same condition holds
+    own_middle: bool = False  # pairs: multipliers for the middle term, in place of filters of zeros
 
     # Winograd only. The transforms are sized apart from the multipliers, since they need far less.
     elements: int = 1  # elements of the transformed tile, in row-major order

@@ -24,6 +24,9 @@ class Fused(Streaming):
     def schedule(self, design: Design, given: Sequence[Timeline]) -> Schedule:
         return Schedule(given[0], given[0])
 
+    def earliest(self, given: Sequence[Timeline]) -> Timeline:
+        return given[0]
+
     def logic(self) -> Logic:
         return Logic()
 

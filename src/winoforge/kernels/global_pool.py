@@ -11,7 +11,7 @@ from winoforge.ir.integer import IntLayer
 from winoforge.kernels.design import Design
 from winoforge.kernels.kernel import Schedule
 from winoforge.kernels.logic import Logic
-from winoforge.kernels.pooling import count_pooling, divider_latency, takes_maximum
+from winoforge.kernels.pooling import count_pooling, divider_latency, mean_delay, takes_maximum
 from winoforge.kernels.sources import Constants, Hls, Parameters, Rtl
 from winoforge.kernels.streaming import Streaming
 from winoforge.kernels.timeline import Timeline
@@ -37,13 +37,24 @@ class GlobalPool(Streaming):
     def latency(self) -> int:
         return super().latency + divider_latency(self.layer)
 
+    @property
+    def delay(self) -> int:
+        return super().delay + mean_delay(self.layer, self.area)
+
     def schedule(self, design: Design, given: Sequence[Timeline]) -> Schedule:
-        """The results leave during the last pixel."""
         streamed = super().schedule(design, given)
-        made, first = streamed.made, 1 / design.output_values
-        shares = np.unique(np.clip([first, *(1 - (1 - made.shares) * self.area)], first, 1))
-        times = made.time_of(1 - (1 - shares) / self.area)
-        return Schedule(streamed.taken, Timeline(shares, times, made.period))
+        return Schedule(
+            streamed.taken, self._during_last_pixel(streamed.made, streamed.taken.early)
+        )
+
+    def earliest(self, given: Sequence[Timeline]) -> Timeline:
+        return self._during_last_pixel(super().earliest(given), 0)
+
+    def _during_last_pixel(self, streamed: Timeline, early: float) -> Timeline:
+        first = 1 / self.layer.output_shape[2]
+        shares = np.unique(np.clip([first, *(1 - (1 - streamed.shares) * self.area)], first, 1))
+        times = streamed.time_of(1 - (1 - shares) / self.area)
+        return Timeline(shares, times, streamed.period, early)
 
     def count_logic(self, logic: Logic) -> None:
         count_pooling(logic, self.layer, self.output_lanes, 1, self.area)

@@ -54,6 +54,11 @@ class Kernel(ABC):
         return True
 
     @classmethod
+    def pays(cls, layer: IntLayer) -> bool:
+        """Whether the planner may choose it unasked."""
+        return True
+
+    @classmethod
     def widened_operands(cls, layer: IntLayer) -> tuple[int, int] | None:
         """The bits that it multiplies, if more than the layer's own: the input, then the weight."""
         return None
@@ -117,6 +122,15 @@ class Kernel(ABC):
     @abstractmethod
     def schedule(self, design: Design, given: Sequence[Timeline]) -> Schedule:
         """Working evenly, and starting as soon as the inputs allow. Real stages are no later."""
+
+    @abstractmethod
+    def earliest(self, given: Sequence[Timeline]) -> Timeline:
+        """When the output of a lone image really leaves, if nothing holds it up."""
+
+    @property
+    def map(self) -> tuple[int, int, int]:
+        """The input as its stages see it: rows, columns and channels."""
+        return self.layer.input_shape
 
     @property
     def input_values(self) -> tuple[int, ...]:
@@ -214,7 +228,7 @@ class Kernel(ABC):
     def layer_constants(self, design: Design) -> dict[str, Constants]:
         """The first section of every layer's C++ Config."""
         layer = self.layer
-        height, width, channels = layer.input_shape
+        height, width, channels = self.map
         return {
             "The layer. Lanes are what its stages take and give in a step.": {
                 "Height": height,

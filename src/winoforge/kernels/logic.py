@@ -17,6 +17,9 @@ class Logic:
         self.luts += bits
         self.registers += bits
 
+    def select(self, ways: int, bits: float) -> None:
+        self.mux_bits += (ways - 1) * bits * 0.6
+
     def control(self, luts: int) -> None:
         self.luts += luts
         self.registers += 0.6 * luts

@@ -1,20 +1,56 @@
-"""What the kernels with weights have in common: a window, multipliers, and requantisers."""
+"""What the kernels with weights have in common: a window, multipliers, and requantisers.
+
+With pairs, a multiplier takes two terms at once (Winograd, 1968):
+
+    x0 * w0 + x1 * w1 = (x0 + w1) * (x1 + w0) - x0 * x1 - w0 * w1
+
+The last term is a constant. The middle one is the same for every filter, and is just what a filter
+of zeros gives. So it costs one more filter, which runs first.
+"""
 
 from abc import abstractmethod
+from functools import cache
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.ir.bundle import Arrays
+from winoforge.ir.integer import IntLayer
 from winoforge.kernels.design import Design
+from winoforge.kernels.kernel import divisors
 from winoforge.kernels.logic import Logic
 from winoforge.kernels.sources import Constants, Parameters
 from winoforge.kernels.weights import Field, WeightPort, Words
-from winoforge.kernels.windowed import Windowed
-from winoforge.ops.weighted import accumulator_bits, bias_bits, sum_bits
+from winoforge.kernels.windowed import Windowed, step_sizes
+from winoforge.ops.weighted import bias_bits, sum_bits
 
 
 class Multiplying(Windowed):
+    paired: ClassVar[bool] = False
+
+    @classmethod
+    def operand_bits(cls, layer: IntLayer) -> tuple[int, int]:
+        """Of an input and a weight as they reach the multipliers, before any pairing."""
+        return layer.input_format.bits, layer.weight_bits
+
+    @classmethod
+    def widened_operands(cls, layer: IntLayer) -> tuple[int, int] | None:
+        operands = cls.operand_bits(layer)
+        if cls.paired:
+            return max(operands) + 1, max(operands) + 1
+        return None if operands == Multiplying.operand_bits(layer) else operands
+
+    @property
+    @abstractmethod
+    def step_terms(self) -> int:
+        """Terms of one sum in one step."""
+
+    @property
+    @abstractmethod
+    def filter_groups(self) -> int:
+        """Sets of sums that make one position. The last may be part full."""
+
     @property
     @abstractmethod
     def weight_shape(self) -> tuple[int, int]:
@@ -30,17 +66,39 @@ class Multiplying(Windowed):
         """Words are ordered by the loops' groups, and the lanes of a word by their members."""
 
     @property
-    def operand_bits(self) -> tuple[int, int]:
-        """The input, then the weight."""
-        layer = self.layer
-        return self.widened_operands(layer) or (layer.input_format.bits, layer.weight_bits)
+    def step_products(self) -> int:
+        return (self.step_terms + 1) // 2 if self.paired else self.step_terms
+
+    @property
+    def group_multipliers(self) -> int:
+        """For the filters that share one set of inputs."""
+        middle = self.step_terms // 2 if self.unroll.own_middle else 0
+        return self.unroll.filters * self.step_products + middle
+
+    def weight_products(self, steps: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The sum of w0 * w1 over the pairs on the last axis, which holds a step's terms."""
+        paired = self.step_terms // 2 * 2
+        return np.asarray((steps[..., :paired:2] * steps[..., 1:paired:2]).sum(axis=-1))
+
+    @property
+    def sum_bits(self) -> int:
+        return sum_bits(self.layer)
+
+    @property
+    def bias_bits(self) -> int:
+        return bias_bits(self.layer)
+
+    def multiply_delay(self, sum_steps: int) -> int:
+        tree = (self.step_products - 1).bit_length()
+        return self.paired + 1 + tree + (sum_steps > 1) + self.unroll.own_middle
 
     def weight_ports(self) -> list[WeightPort]:
         layer, lanes = self.layer, self.requantized_filters
-        shift = Field("shifts", (accumulator_bits(layer) - 1).bit_length(), signed=False)
-        fields = (Field("biases", bias_bits(layer)), shift)
+        shift = Field("shifts", self.bias_bits.bit_length(), signed=False)
+        fields = (Field("biases", self.bias_bits), shift)
+        weight = Field("weights", self.operand_bits(layer)[1])
         return [
-            WeightPort("weights", *self.weight_shape, (Field("weights", self.operand_bits[1]),)),
+            WeightPort("weights", *self.weight_shape, (weight,)),
             WeightPort("requantize", layer.output_shape[2] // lanes, lanes, fields),
         ]
 
@@ -48,41 +106,59 @@ class Multiplying(Windowed):
         weights = self.weights_by_step(arrays["weights"].astype(np.int64))
         return [(weights,), (arrays["bias"], arrays["shift"])]
 
-    def count_multipliers(self, logic: Logic, sums: int, bits: int) -> None:
-        """The products go into so many sums of so many bits."""
-        product_bits = sum(self.operand_bits)
-        logic.registers += self.multipliers * (product_bits + self.operand_bits[1])
-        logic.adders((self.multipliers - sums) * (product_bits + 2) + sums * bits)
-        logic.mux_bits += sums * bits
+    def count_multipliers(self, logic: Logic, groups: int, bits: int, steps: int) -> None:
+        """So many sets of inputs go into sums of so many bits, each over so many steps."""
+        operands = self.operand_bits(self.layer)
+        factors = self.widened_operands(self.layer) or operands
+        product_bits, filters = min(sum(factors), bits), groups * self.unroll.filters
+        sums = filters + groups * self.unroll.own_middle
+        logic.registers += self.multipliers * product_bits + self.weight_shape[1] * operands[1]
+        if self.paired:
+            logic.adders(filters * (self.step_terms // 2) * 2 * factors[0])
+        logic.adders((self.multipliers - sums) * min(product_bits + 2, bits))
+        if steps > 1:
+            logic.adders(sums * bits)
+            logic.luts += sums * bits
+        logic.adders(filters * bits * self.unroll.own_middle)
         logic.control(40)
 
+    def count_trim(self, logic: Logic, subtracted_bits: int) -> None:
+        logic.adders(subtracted_bits)
+        logic.control(15 if subtracted_bits else 0)
+
     def count_requantizers(self, logic: Logic, count: int) -> None:
-        wide, narrow = accumulator_bits(self.layer), self.layer.output_format.bits
+        wide, narrow = self.bias_bits + 1, self.layer.output_format.bits
         logic.adders(count * (wide + 2 * narrow))
         logic.mux_bits += count * (3 * wide + 5 * narrow)
 
     def weight_parameters(self, design: Design) -> Parameters:
-        layer, (weights, requantize) = self.layer, self.weight_ports()
+        layer, (weights, requantize, *_) = self.layer, self.weight_ports()
         return {
             "BITS": layer.input_format.bits,
             "LOW": layer.low,
             "HIGH": layer.high,
-            "WEIGHT_BITS": self.operand_bits[1],
-            "SUM_BITS": sum_bits(layer),
-            "BIAS_BITS": bias_bits(layer),
+            "WEIGHT_BITS": weights.fields[0].bits,
+            "SUM_BITS": self.sum_bits,
+            "BIAS_BITS": self.bias_bits,
             "OUT_BITS": layer.output_format.bits,
             "FILTERS": self.unroll.filters,
+            "OUT_DEPTH": layer.output_shape[2],
+            "FILTER_GROUPS": self.filter_groups,
+            "PAIRS": self.paired,
             "WEIGHTS_FILE": weights.files(design.id)[0],
             "REQUANTIZE_FILE": requantize.files(design.id)[0],
         }
 
     def layer_constants(self, design: Design) -> dict[str, Constants]:
-        weights, requantize = self.weight_ports()
+        weights, requantize, *_ = self.weight_ports()
         return super().layer_constants(design) | {
             "The multipliers and their ROMs.": {
                 "Filters": self.layer.output_shape[2],
                 "StepFilters": self.unroll.filters,
-                "SumBits": sum_bits(self.layer),
+                "FilterGroups": self.filter_groups,
+                "Pairs": self.paired,
+                "OwnMiddle": self.unroll.own_middle,
+                "SumBits": self.sum_bits,
                 "WeightBits": weights.fields[0].bits,
                 "WeightWords": weights.depth,
                 "WeightLanes": weights.lanes,
@@ -92,3 +168,12 @@ class Multiplying(Windowed):
                 "BiasLanes": requantize.lanes,
             }
         }
+
+
+@cache
+def filter_factors(filters: int, leading: bool) -> list[int]:
+    """Filters in a step, for each size of beat. With `leading`, a beat of zeros runs first."""
+    beats = divisors(filters)
+    return sorted(
+        {lanes * size for lanes in beats for size in step_sizes(filters // lanes + leading)}
+    )

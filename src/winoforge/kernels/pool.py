@@ -6,8 +6,9 @@ from typing import final
 
 from winoforge.ir.integer import IntLayer
 from winoforge.kernels.design import Design, Unroll
+from winoforge.kernels.kernel import divisors
 from winoforge.kernels.logic import Logic
-from winoforge.kernels.pooling import count_pooling, divider_latency, takes_maximum
+from winoforge.kernels.pooling import count_pooling, divider_latency, mean_delay, takes_maximum
 from winoforge.kernels.sources import Constants, Hls, Rtl, stage
 from winoforge.kernels.windowed import Windowed
 
@@ -18,7 +19,7 @@ class Pool(Windowed):
 
     @classmethod
     def unrollings(cls, layer: IntLayer) -> Iterator[Unroll]:
-        return cls.window_unrollings(layer, [1], lambda inner, _: inner == layer.input_shape[2])
+        return cls.channelwise_unrollings(layer, divisors(layer.input_shape[2]), 1)
 
     @property
     def output_lanes(self) -> int:
@@ -38,13 +39,23 @@ class Pool(Windowed):
     def latency(self) -> int:
         return super().latency + divider_latency(self.layer)
 
+    @property
+    def delay(self) -> int:
+        taps, cells = prod(self.window.taps), prod(self.layer.kernel)
+        reducing = (taps - 1).bit_length() + (cells > taps)
+        return (
+            super().delay + reducing + mean_delay(self.layer, 3 if self.count_varies else cells) + 1
+        )
+
     def count_logic(self, logic: Logic) -> None:
         super().count_logic(logic)
         cells = prod(self.layer.kernel)
         count_pooling(logic, self.layer, self.output_lanes, prod(self.window.taps), cells)
 
     def rtl(self, design: Design) -> Rtl:
-        parameters = self.step_parameters()
+        parameters = self.step_parameters() | {
+            "STEPS": prod(self.layer.kernel) // prod(self.window.taps)
+        }
         parameters |= {"MAXIMUM": takes_maximum(self.layer), "FIXED_COUNT": not self.count_varies}
         kernel = stage("wf_pool", "kernel", parameters, "window", "made", in_on_map="on_map")
         return self.behind_window(design, kernel)

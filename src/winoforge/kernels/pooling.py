@@ -14,6 +14,11 @@ def divider_latency(layer: IntLayer) -> int:
     return 0 if takes_maximum(layer) else layer.input_format.bits
 
 
+def mean_delay(layer: IntLayer, cells: int) -> int:
+    """A division by a power of two is a shift."""
+    return 0 if takes_maximum(layer) else 1 + (divider_latency(layer) if cells & (cells - 1) else 0)
+
+
 def count_pooling(logic: Logic, layer: IntLayer, lanes: int, taps: int, cells: int) -> None:
     """Each lane takes `taps` of its window's `cells` in a step."""
     bits = layer.input_format.bits

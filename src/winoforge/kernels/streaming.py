@@ -1,6 +1,7 @@
 """What the kernels without a line buffer have in common: one stage, `channels` values a step."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import lcm, prod
 
 from winoforge.ir.integer import IntLayer
@@ -53,7 +54,16 @@ class Streaming(Kernel):
         start = latest(ready).limited(self.compute_steps)
         # A lone input only queues when it comes faster than the stage takes it.
         taken = given[0].limited(self.compute_steps) if len(given) == 1 else start
-        return Schedule(taken, start.delayed(self.latency))
+        return Schedule(taken, replace(start.delayed(self.latency), early=taken.early))
+
+    @property
+    def delay(self) -> int:
+        """Cycles from a step to its result. `latency` is a bound on this."""
+        return 3
+
+    def earliest(self, given: Sequence[Timeline]) -> Timeline:
+        ready = latest([each.gathered(self.gathers) for each in given])
+        return ready.served(self.compute_steps).delayed(self.delay)
 
     def count_logic(self, logic: Logic) -> None:
         logic.adders(3 * self.output_lanes * self.layer.output_format.bits)

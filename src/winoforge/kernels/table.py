@@ -15,12 +15,22 @@ class _Line(NamedTuple):
     needs: str = ""  # if `hardware.algorithm` may name it: which layers it builds, as a sentence
 
 
+_WEIGHTED = "It needs a convolution or a dense layer, in which filters share their inputs."
+_POINTWISE = "It needs a 1x1 convolution of stride 1 with no padding."
 _TILED = "Winograd needs a 3x3 convolution of stride 1."
-# An op's plainest kernel comes first.
+_SPLIT = "It needs a convolution of stride 1 that is larger than 3x3."
+# An op's plainest kernel comes first, and the one whose weights take the most memory last.
 _LISTED = {
-    "direct": _Line("direct:Direct", ("conv", "dense"), "It builds any layer with weights."),
+    "direct": _Line("direct:Direct", ("conv", "dense"), _WEIGHTED),
+    "pointwise": _Line("direct:Pointwise", ("conv",), _POINTWISE),
+    "pairs": _Line("direct:Pairs", ("conv", "dense"), _WEIGHTED),
+    "pointwise_pairs": _Line("direct:PointwisePairs", ("conv",), _POINTWISE),
     "winograd2": _Line("winograd:Winograd2", ("conv",), _TILED),
+    "winograd2_pairs": _Line("winograd:Winograd2Pairs", ("conv",), _TILED),
     "winograd4": _Line("winograd:Winograd4", ("conv",), _TILED),
+    "winograd4_pairs": _Line("winograd:Winograd4Pairs", ("conv",), _TILED),
+    "split4": _Line("split:Split4", ("conv",), _SPLIT),
+    "split4_pairs": _Line("split:Split4Pairs", ("conv",), _SPLIT),
     "depthwise": _Line("depthwise:Depthwise", ("depthwise",)),
     "pool": _Line("pool:Pool", ("max_pool", "avg_pool")),
     "global_pool": _Line("global_pool:GlobalPool", ("global_max_pool", "global_avg_pool")),

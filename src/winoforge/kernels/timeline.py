@@ -15,6 +15,7 @@ class Timeline:
     shares: Floats  # rising, to 1
     times: Floats
     period: int
+    early: float = 0  # cycles by which a value may come sooner, and must then be taken all the same
 
     @classmethod
     def of_bursts(
@@ -49,6 +50,17 @@ class Timeline:
         served = work + np.maximum.accumulate(arrivals - work)
         return replace(self, times=served[len(self.times) :])
 
+    def served(self, cycles: float) -> "Timeline":
+        """The same for a lone image, which finds the server idle."""
+        work = self.shares * cycles
+        return replace(self, times=work + np.maximum.accumulate(self.times - work))
+
+
+def in_turn(ready: Floats, length: float) -> Floats:
+    """When each job starts, if all take `length` cycles and none may overtake."""
+    work = np.arange(len(ready)) * length
+    return np.asarray(work + np.maximum.accumulate(ready - work))
+
 
 def latest(timelines: list[Timeline]) -> Timeline:
     shares = np.unique(np.concatenate([each.shares for each in timelines]))
@@ -59,6 +71,7 @@ def latest(timelines: list[Timeline]) -> Timeline:
 
 def backlog(given: Timeline, taken: Timeline) -> float:
     """The most, in images, that is ever given but not yet taken."""
+    given, taken = given.delayed(-given.early), taken.delayed(-taken.early)
     # Looking just before each corner too catches the moment before a burst's first value leaves.
     corners = np.concatenate([given.times, taken.times])
     times = np.concatenate([corners, corners - 1e-3])

@@ -13,7 +13,7 @@ from winoforge.kernels.kernel import HANDOVER, Schedule
 from winoforge.kernels.logic import Logic
 from winoforge.kernels.sources import Hls, Parameters, Rtl
 from winoforge.kernels.streaming import Streaming
-from winoforge.kernels.timeline import Timeline
+from winoforge.kernels.timeline import Timeline, in_turn
 from winoforge.ops.upsample import factors
 
 
@@ -37,6 +37,15 @@ class Upsample(Streaming):
         start = float(np.max(ready.time_of(shares) - bursts.time_of(shares)))
         made = Timeline.of_bursts([start + self.latency], period, design.output_values, period)
         return Schedule(bursts.delayed(start), made)
+
+    def earliest(self, given: Sequence[Timeline]) -> Timeline:
+        """A row's further copies follow the first, which ends when the row has come."""
+        height, rows = self.layer.input_shape[0], factors(self.layer)[0]
+        length = self.compute_steps / height
+        ends = given[0].time_of(np.arange(1, height + 1) / height)
+        starts = in_turn(np.maximum(ends - length / rows, given[0].times[0]), length)
+        values = prod(self.layer.output_shape) // height
+        return Timeline.of_bursts(starts + self.delay, length, values, given[0].period)
 
     def count_logic(self, logic: Logic) -> None:
         bits = self.output_lanes * self.layer.output_format.bits

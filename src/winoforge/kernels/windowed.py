@@ -1,17 +1,19 @@
 """What the kernels with a line buffer have in common.
 
 The window stage keeps `buffer_rows` input rows. For each output position it reads, innermost last:
-filter group, channel group, tap rows, tap columns. Each unroll factor divides its loop.
+filter group, channel group, tap rows, tap columns. Where a step's channels do not divide the
+map's, a stage before it adds channels of zeros.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
-from math import lcm, prod
+from math import gcd, lcm, prod
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from winoforge.families.resources import Memory
 from winoforge.ir.geometry import ceil_div
@@ -19,12 +21,14 @@ from winoforge.ir.integer import IntLayer
 from winoforge.kernels.design import Design, Unroll
 from winoforge.kernels.kernel import HANDOVER, STREAM_LATENCY, Kernel, Schedule, divisors
 from winoforge.kernels.logic import Logic
-from winoforge.kernels.sources import Constants, Instance, Parameters, Rtl, stream
-from winoforge.kernels.timeline import Floats, Timeline
+from winoforge.kernels.sources import Constants, Instance, Parameters, Rtl, stage, stream
+from winoforge.kernels.timeline import Floats, Timeline, in_turn
 
 MAX_PIXELS = 16  # in one beat or step; beyond this the rotators cost more than they give
 MAX_BANKS = 256  # of one line buffer
+PIECE_STEP = 3  # cells between the pieces of a window that has several
 _WINDOW_LATENCY = 6
+_MOST_RAGGED_CHANNELS = 64  # in a step. Beyond this, the filters give fine enough steps in speed
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,27 +42,32 @@ class Window:
     channels: int  # read, and written, in one step
     pixels: int  # positions read in one step
     repeats: int  # times that each position is read
+    pieces: tuple[int, int] = (1, 1)  # overlapping parts of the extent, read one after another
+
+    @property
+    def cells(self) -> int:
+        """That are read for a position and a channel."""
+        sides = zip(self.extent, self.pieces, strict=True)
+        return prod(count * (side - (count - 1) * PIECE_STEP) for side, count in sides)
 
 
 class Windowed(Kernel):
     """Unless a kernel says otherwise, its arithmetic takes each of the window's steps in one."""
 
     @classmethod
-    def window_unrollings(
-        cls, layer: IntLayer, filters: Iterable[int], whole_pixel: Callable[[int, int], bool]
+    def channelwise_unrollings(
+        cls, layer: IntLayer, channels: Iterable[int], multiples: int
     ) -> Iterator[Unroll]:
-        """`whole_pixel` tells whether so many channels and filters give all of an output pixel."""
         taps = product(divisors(layer.kernel[0]), divisors(layer.kernel[1]))
-        for (rows, columns), inner, outer in product(taps, divisors(layer.input_shape[2]), filters):
-            for pixels in pixel_groups(layer.output_shape[1], whole_pixel(inner, outer)):
-                yield Unroll(inner, outer, rows, columns, pixels)
+        for (rows, columns), inner in product(taps, channels):
+            for pixels in pixel_groups(layer.output_shape[1], inner == layer.input_shape[2]):
+                yield Unroll(inner, multiples, rows, columns, pixels)
 
     def with_other_stages(self, pace: int) -> Self | None:
         return self.first_in_pace(self.writes(self.unroll.channels), pace, "write")
 
     def writes(self, lanes: int) -> Iterator[Unroll]:
-        _, width, channels = self.layer.input_shape
-        for pixels in pixel_groups(width, lanes == channels):
+        for pixels in pixel_groups(self.map[1], lanes == self.layer.input_shape[2]):
             yield replace(self.unroll, write_pixels=pixels)
 
     @property
@@ -70,9 +79,23 @@ class Windowed(Kernel):
         return 1
 
     @cached_property
+    def map(self) -> tuple[int, int, int]:
+        """The input as the line buffer holds it: rows, columns and channels."""
+        height, width, channels = self.layer.input_shape
+        return height, width, channels + -channels % self.unroll.channels
+
+    @property
+    def extended(self) -> bool:
+        return self.map[2] != self.layer.input_shape[2]
+
+    @property
+    def positions(self) -> tuple[int, int]:
+        return self.layer.output_shape[:2]
+
+    @cached_property
     def window(self) -> Window:
         layer, unroll = self.layer, self.unroll
-        taps, positions = (unroll.rows, unroll.columns), layer.output_shape[:2]
+        taps, positions = (unroll.rows, unroll.columns), self.positions
         return Window(
             layer.kernel,
             layer.stride,
@@ -97,14 +120,22 @@ class Windowed(Kernel):
 
     @property
     def input_lanes(self) -> int:
+        if self.extended:
+            return gcd(self.window.channels, self.layer.input_shape[2])
         return self.window.channels * self.unroll.write_pixels
 
     @property
+    def writing_steps(self) -> int:
+        return prod(self.map) // self.input_lanes
+
+    @property
     def steps(self) -> dict[str, int]:
-        window, shape = self.window, self.layer.input_shape
-        reads = prod(window.positions) * window.repeats * shape[2] * prod(window.extent)
+        window = self.window
+        reads = prod(window.positions) * window.repeats * self.map[2] * window.cells
         steps = reads // (window.pixels * window.channels * prod(window.taps))
-        return {"write": prod(shape) // self.input_lanes, "window": steps, "compute": steps}
+        writes = prod(self.map) // (window.channels * self.unroll.write_pixels)
+        extend = {"extend": self.writing_steps} if self.extended else {}
+        return {**extend, "write": writes, "window": steps, "compute": steps}
 
     @property
     def loops(self) -> dict[str, int]:
@@ -112,14 +143,14 @@ class Windowed(Kernel):
         return {
             "pixel": prod(self.window.positions) // unroll.pixels,
             "filter": self.repeats,
-            "channel": layer.input_shape[2] // unroll.channels,
+            "channel": self.map[2] // unroll.channels,
             "kernel row": layer.kernel[0] // unroll.rows,
             "kernel column": layer.kernel[1] // unroll.columns,
         }
 
     @property
     def least_rows(self) -> int:
-        return self.window.extent[0]
+        return self.in_banks(self.window.extent[0])
 
     @property
     def usual_rows(self) -> int:
@@ -133,22 +164,53 @@ class Windowed(Kernel):
         tree = (self.unroll.rows * self.unroll.columns * self.unroll.channels).bit_length()
         return _WINDOW_LATENCY + tree + STREAM_LATENCY
 
+    @property
+    def delay(self) -> int:
+        """Cycles from a row's last step to its last result. `latency` is about as much, or more."""
+        return 6
+
+    @property
+    def unevenness(self) -> float:
+        """Steps by which a result may be early or late, against results that leave evenly."""
+        return 0
+
+    @property
+    def rows_needed(self) -> NDArray[np.int64]:
+        """By each row of positions."""
+        window = self.window
+        bottoms = np.arange(window.positions[0]) * window.stride[0] + window.extent[0]
+        return np.clip(bottoms - self.layer.padding[0], 1, self.map[0])
+
+    @property
+    def zeros_delay(self) -> int:
+        """Cycles from a pixel's last value until the zeros behind it are in."""
+        return (self.map[2] - self.layer.input_shape[2]) // self.input_lanes + self.extended
+
+    def earliest(self, given: Sequence[Timeline]) -> Timeline:
+        ready = given[0].served(self.writing_steps).time_of(self.rows_needed / self.map[0])
+        return self.earliest_rows(ready + self.zeros_delay, given[0].period)
+
+    def earliest_rows(self, ready: Floats, period: int) -> Timeline:
+        """`ready` is when each row of positions has its input."""
+        steps = self.steps
+        length = max(steps["compute"], steps.get("trim", 0)) / len(ready)
+        return self.rows_leaving(in_turn(ready, length) + self.delay, length, period)
+
     def schedule(self, design: Design, given: Sequence[Timeline]) -> Schedule:
-        written = given[0].limited(self.steps["write"])
-        window, height, period = self.window, self.layer.input_shape[0], written.period
+        written = given[0].limited(self.writing_steps)
+        window, height, period = self.window, self.map[0], written.period
         values = self.input_values[0]
         group = lcm(design.input_lanes[0], self.input_lanes)
         edges = np.arange(height + 1) * (values // height)
-        row_starts = written.time_of((edges[:-1] + 1) / values)
+        row_starts = written.time_of((edges[:-1] + 1) / values) - written.early
         row_ends = written.time_of(np.ceil(edges[1:] / group) * group / values)
-        row_ends = row_ends + group / self.input_lanes + HANDOVER
+        row_ends = row_ends + group / self.input_lanes + HANDOVER + self.zeros_delay
 
         count = window.positions[0]
-        tops = np.arange(count) * window.stride[0] - self.layer.padding[0]
-        needed = np.clip(tops + window.extent[0], 1, height)
-        freed = np.array([0, *np.clip(tops[1:], 0, height), height])
+        tops = np.arange(1, count) * window.stride[0] - self.layer.padding[0]
+        freed = np.array([0, *np.clip(tops, 0, height), height])
         starts = np.arange(count) * (period / count)
-        starts += np.max(row_ends[needed - 1] - starts)
+        starts += np.max(row_ends[self.rows_needed - 1] - starts)
 
         def rows_held(length: float) -> int:
             releases = starts + length + self.latency
@@ -158,8 +220,9 @@ class Windowed(Kernel):
             return self.in_banks(max(held, window.extent[0]))
 
         length = min(self.row_lengths(period / count, group / self.input_lanes), key=rows_held)
-        made = self.rows_leaving(starts + self.latency, length, period)
-        return Schedule(written, made, rows_held(length))
+        late = self.unevenness * length * count / self.compute_steps
+        made = self.rows_leaving(starts + self.latency + late, length, period)
+        return Schedule(written, replace(made, early=2 * late), rows_held(length))
 
     def row_lengths(self, slot: float, gathering: float) -> list[float]:
         """Cycles that a row of positions may be given, the preferred first.
@@ -170,7 +233,9 @@ class Windowed(Kernel):
         return [slot, max(least, slot - 2 * self.latency - gathering)]
 
     def rows_leaving(self, starts: Floats, length: float, period: int) -> Timeline:
-        return Timeline.of_bursts(starts, length, prod(self.layer.output_shape[1:]), period)
+        return Timeline.of_bursts(
+            starts, length, prod(self.layer.output_shape) // len(starts), period
+        )
 
     def count_logic(self, logic: Logic) -> None:
         window, columns = self.window, self.column_banks
@@ -179,11 +244,11 @@ class Windowed(Kernel):
         levels = (rows - 1).bit_length() + (columns - 1).bit_length()
         logic.mux_bits += rows * columns * pixel_bits * levels
         logic.registers += rows * columns * pixel_bits + taken
-        address_bits = prod(self.layer.input_shape[1:]).bit_length()
+        address_bits = prod(self.map[1:]).bit_length()
         logic.control(120 + 16 * address_bits + (rows * columns + rows + columns) * address_bits)
 
     def buffers(self, buffer_rows: int) -> Iterator[Memory]:
-        (_, width, channels), window = self.layer.input_shape, self.window
+        (_, width, channels), window = self.map, self.window
         row_words = ceil_div(width, self.column_banks) * channels // window.channels
         yield Memory(
             "buffers",
@@ -197,11 +262,14 @@ class Windowed(Kernel):
         layer, window = self.layer, self.window
         parameters: Parameters = {
             "BITS": layer.input_format.bits,
-            "HEIGHT": layer.input_shape[0],
-            "WIDTH": layer.input_shape[1],
-            "DEPTH": layer.input_shape[2],
+            "HEIGHT": self.map[0],
+            "WIDTH": self.map[1],
+            "DEPTH": self.map[2],
             "EXTENT_ROWS": window.extent[0],
             "EXTENT_COLUMNS": window.extent[1],
+            "PIECE_ROWS": window.pieces[0],
+            "PIECE_COLUMNS": window.pieces[1],
+            "PIECE_STEP": PIECE_STEP,
             "STRIDE_ROWS": window.stride[0],
             "STRIDE_COLUMNS": window.stride[1],
             "PAD_TOP": layer.padding[0],
@@ -217,24 +285,44 @@ class Windowed(Kernel):
             "COLUMNS": window.taps[1],
             "CHANNELS": window.channels,
         }
-        ports = {"clk": "clk", "rst_n": "rst_n", **stream("in", "given"), "en": "window_tready"}
+        before, between = self._extension() if self.extended else ((), {})
+        source = stream("in", "whole" if before else "given")
+        ports = {"clk": "clk", "rst_n": "rst_n", **source, "en": "window_tready"}
         ports |= {"out_data": "window_tdata", "out_on_map": "on_map", "out_valid": "window_tvalid"}
         taps = window.pixels * prod(window.taps)
         read = any("on_map" in instance.ports.values() for instance in instances)
         return Rtl(
-            (Instance("wf_window", "window", parameters, ports), *instances),
-            {"window": taps * window.channels * layer.input_format.bits, **streams},
+            (*before, Instance("wf_window", "window", parameters, ports), *instances),
+            {**between, "window": taps * window.channels * layer.input_format.bits, **streams},
             {"on_map": taps},
             () if read else ("on_map",),
         )
 
-    def step_parameters(self, channel_groups: int = 1) -> Parameters:
-        """For a module that reduces the window's steps, of so many groups of channels, to one."""
+    def _extension(self) -> tuple[tuple[Instance, ...], dict[str, int]]:
+        """The stages and streams from `given` to `whole`, whose beats are a step's channels."""
+        bits, lanes, word = self.layer.input_format.bits, self.input_lanes, self.window.channels
+        beats: Parameters = {
+            "GIVEN": self.layer.input_shape[2] // lanes,
+            "BEATS": self.map[2] // lanes,
+        }
+        fields: Parameters = dict.fromkeys(("BITS", "IN_FIELD", "OUT_FIELD"), bits)
+        return (
+            stage("wf_extend", "extend", beats | {"WIDTH": lanes * bits}, "given", "extended"),
+            stage(
+                "wf_adapt",
+                "gather",
+                fields | {"IN_LANES": lanes, "OUT_LANES": word},
+                "extended",
+                "whole",
+            ),
+        ), {"extended": lanes * bits, "whole": word * bits}
+
+    def step_parameters(self) -> Parameters:
+        """For the module that takes the window's steps."""
         unroll = self.unroll
         taps = unroll.rows * unroll.columns
         return {
             "BITS": self.layer.input_format.bits,
-            "STEPS": channel_groups * prod(self.layer.kernel) // taps,
             "PIXELS": unroll.pixels,
             "TAPS": taps,
             "CHANNELS": unroll.channels,
@@ -247,6 +335,7 @@ class Windowed(Kernel):
             "Stride": window.stride,
             "Position": window.positions,
             "Tap": window.taps,
+            "Piece": window.pieces,
         }
         return super().layer_constants(design) | {
             "The window. Taps, channels and pixels are those of one step.": {
@@ -255,6 +344,8 @@ class Windowed(Kernel):
                     for name, pair in pairs.items()
                     for axis, size in zip(("Rows", "Columns"), pair, strict=True)
                 },
+                "PieceStep": PIECE_STEP,
+                "GivenChannels": self.layer.input_shape[2],
                 "WindowChannels": window.channels,
                 "WindowPixels": window.pixels,
                 "WritePixels": self.unroll.write_pixels,
@@ -270,3 +361,16 @@ class Windowed(Kernel):
 def pixel_groups(width: int, whole_pixel: bool) -> list[int]:
     """Several pixels share a beat only if it holds all of their channels."""
     return [pixels for pixels in divisors(width) if pixels <= MAX_PIXELS] if whole_pixel else [1]
+
+
+@cache
+def step_sizes(length: int) -> tuple[int, ...]:
+    """For each number of steps that a loop can be done in, the least that a step must cover."""
+    return tuple(sorted({ceil_div(length, steps) for steps in range(1, length + 1)}))
+
+
+def channel_factors(channels: int) -> list[int]:
+    """Even sizes suit pairs, and halve the beats of the stage that adds the zeros."""
+    ragged = {even for size in step_sizes(channels) for even in (size, size + size % 2)}
+    most = min(channels, _MOST_RAGGED_CHANNELS)
+    return sorted({*divisors(channels), *(size for size in ragged if size <= most)})

@@ -26,6 +26,7 @@ class Conv(Sliding, Matrix):
     def examples(cls) -> list[Example]:
         return [
             Example((7, 6, 3), {"filters": 4, "kernel": (3, 3), "padding": "same"}),
+            Example((8, 4, 2), {"filters": 2, "kernel": (5, 5), "padding": "same"}),
             Example((6, 7, 2), {"filters": 3, "kernel": (2, 4), "stride": (2, 1), "bias": False}),
         ]
 

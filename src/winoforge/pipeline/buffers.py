@@ -5,8 +5,8 @@ inputs allow. Each buffer gets the most that it holds under that schedule. Real 
 earlier than scheduled, so the pipeline keeps the pace and cannot deadlock.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
 from math import ceil, lcm
 
 from winoforge.ir.integer import IntLayer
@@ -35,13 +35,12 @@ def joined(balanced: Choice, slowed: Slowed) -> Pipeline:
 
     So changing one layer's II leaves every other layer as it was.
     """
-    lanes = {name: kernel.output_lanes for name, kernel in balanced.items()}
-    lanes[INPUT] = max(k.input_lanes for k in balanced.values() if INPUT in k.layer.inputs)
+    lanes = _lanes(balanced)
     designs = _designs(balanced, lanes)
-    sizings = [_buffers(designs)]
+    sizings = [_buffers(designs, ())]
     if slowed:
         designs = _designs({**balanced, **{name: k for name, (_, k) in slowed.items()}}, lanes)
-        sizings.append(_buffers(designs))
+        sizings.append(_buffers(designs, slowed))
 
     sized, links = [], []
     for name, design in designs.items():
@@ -77,6 +76,16 @@ def joined(balanced: Choice, slowed: Slowed) -> Pipeline:
     )
 
 
+def unbuffered(chosen: Choice) -> list[Design]:
+    return list(_designs(chosen, _lanes(chosen)).values())
+
+
+def _lanes(chosen: Choice) -> dict[str, int]:
+    """Of each stream, by its producer."""
+    widest = max(k.input_lanes for k in chosen.values() if INPUT in k.layer.inputs)
+    return {INPUT: widest} | {name: kernel.output_lanes for name, kernel in chosen.items()}
+
+
 def _designs(chosen: Choice, lanes: Mapping[str, int]) -> dict[str, Design]:
     ids = layer_ids(chosen)
     return {
@@ -90,20 +99,27 @@ def _designs(chosen: Choice, lanes: Mapping[str, int]) -> dict[str, Design]:
     }
 
 
-def _buffers(designs: Mapping[str, Design]) -> dict[str, _Buffers]:
+def _buffers(designs: Mapping[str, Design], slowed: Container[str]) -> dict[str, _Buffers]:
     period, sized = max(design.cycles for design in designs.values()), {}
 
     def output_of(layer: IntLayer, given: list[Timeline]) -> Timeline:
         design = designs[layer.name]
         kernel = design.kernel
-        schedule = kernel.schedule(design, given)
+        # Values that come early go straight into the layer, if it can take them as fast as they
+        # come. Otherwise they wait in its FIFO, as those of a slowed layer always do.
+        queued = design.input_lanes[0] > kernel.input_lanes or layer.inputs[0] in slowed
+        on_time = [replace(each, early=0) for each in given]
+        schedule = kernel.schedule(design, on_time if queued else given)
         ports = zip(given, kernel.input_values, design.input_lanes, strict=True)
         waiting = (backlog(each, schedule.taken) * values / lanes for each, values, lanes in ports)
         sized[layer.name] = _Buffers(schedule.rows, tuple(map(_fifo_depth, waiting)))
+        made = schedule.made
+        if slowed and layer.name not in slowed:  # it has the time to wait, and then catch up
+            made = replace(made, early=0)
         if design.output_lanes == kernel.output_lanes:
-            return schedule.made
+            return made
         group = lcm(design.output_lanes, kernel.output_lanes)
-        gathered = schedule.made.gathered(group / design.output_values)
+        gathered = made.gathered(group / design.output_values)
         return gathered.delayed(group / design.output_lanes + 2)
 
     layers = [design.layer for design in designs.values()]

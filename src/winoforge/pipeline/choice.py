@@ -1,6 +1,6 @@
 """Step 2: one option for each layer, such that all of them together stay inside the budget."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from winoforge.config.hardware import HardwareSettings, LayerSettings
 from winoforge.families.family import Family
@@ -14,18 +14,26 @@ Choice = Mapping[str, Kernel]  # by layer name, each after its inputs
 Slowed = Mapping[str, tuple[int, Kernel]]  # the layers whose II is above 1, with that II
 
 
-def at_pace(options: Options, allowed: Allowed, pace: int, budget: int) -> Choice | None:
-    """None if some layer cannot keep the pace, or all of them pass the budget."""
+def assembled(options: Options, pick: Callable[[str], Kernel | None]) -> Choice | None:
+    """`pick` is asked for each layer whose producer has not done its work already."""
     chosen: dict[str, Kernel] = {}
-    spent = 0
     for name, layer in options.layers.items():
         source = chosen.get(layer.inputs[0])
-        fused = source and source.fused_reader(layer)
-        kernel = fused or options.cheapest(name, allowed[name], pace, budget)
-        if kernel is None or (spent := spent + kernel.multipliers) > budget:
+        kernel = (source and source.fused_reader(layer)) or pick(name)
+        if kernel is None:
             return None
         chosen[name] = kernel
     return chosen
+
+
+def at_pace(options: Options, allowed: Allowed, pace: int, budget: int) -> Choice | None:
+    """None if some layer cannot keep the pace, or all of them pass the budget."""
+    chosen = assembled(options, lambda name: options.cheapest(name, allowed[name], pace, budget))
+    return chosen if chosen and multipliers_of(chosen) <= budget else None
+
+
+def multipliers_of(chosen: Choice) -> int:
+    return sum(kernel.multipliers for kernel in chosen.values())
 
 
 def fastest(options: Options, allowed: Allowed, least_pace: int, budget: int) -> Choice | None:
@@ -60,7 +68,7 @@ def demoted(
     For logic, slowing down is better unless there are multipliers to spare.
     """
     (family, resource), pace = short, pace_of(chosen)
-    spare = budget - sum(kernel.multipliers for kernel in chosen.values())
+    spare = budget - multipliers_of(chosen)
 
     def use(kernel: Kernel) -> float:
         return float(getattr(kernel.usual_resources(family), resource))
@@ -69,11 +77,13 @@ def demoted(
     for name, kernel in chosen.items():
         if kernel.name not in allowed[name][1:]:
             continue
-        plainer = allowed[name][: allowed[name].index(kernel.name)]
         limit = UNLIMITED if resource == "bram" else kernel.multipliers + spare
-        other = options.cheapest(name, plainer, pace, limit)
-        if other and use(kernel) - use(other) > most:
-            best, most = {**allowed, name: plainer}, use(kernel) - use(other)
+        for kept in range(allowed[name].index(kernel.name), 0, -1):
+            other = options.cheapest(name, allowed[name][:kept], pace, limit)
+            if other and use(other) < use(kernel):
+                if use(kernel) - use(other) > most:
+                    best, most = {**allowed, name: allowed[name][:kept]}, use(kernel) - use(other)
+                break
     return best
 
 

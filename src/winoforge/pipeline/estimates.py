@@ -15,6 +15,7 @@ from winoforge.kernels.design import Design
 from winoforge.kernels.logic import Logic
 from winoforge.ops.table import op_of
 from winoforge.pipeline.choice import Slowed
+from winoforge.pipeline.latency import latency
 from winoforge.pipeline.layout import Link, Pipeline
 from winoforge.pipeline.model import BoardFit, LayerPlan, Plan
 
@@ -33,6 +34,7 @@ def estimated(
     resources = {name: total(layer.resources[name] for layer in layers) for name in FAMILIES}
     return Plan(
         cycles_per_image=pipeline.cycles_per_image,
+        latency_cycles=latency(pipeline.designs, pipeline.links),
         multipliers=pipeline.multipliers,
         macs=sum(layer.macs for layer in layers),
         bottleneck=max(layers, key=lambda layer: (layer.cycles, layer.multipliers)).name,

@@ -27,21 +27,33 @@ class LayerPlan(Frozen):
 
 class BoardFit(Frozen):
     clock_mhz: float
-    images_per_second: float
+    images_per_second: float  # of the core alone
+    # The most that the wire to the host carries, before any protocol. None if it is not known.
+    link_images_per_second: float | None = None
     used: Resources  # by the core
     available: Resources  # to the core
 
 
+class Fullest(Frozen):
+    """What `hardware.multipliers: max` would give."""
+
+    multipliers: int
+    cycles_per_image: int
+
+
 class Plan(Frozen):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     basis: Literal["estimated"] = "estimated"
     cycles_per_image: int
+    # From the first input beat of a lone image to its last output beat. Version 1 lacks it.
+    latency_cycles: int | None = None
     multipliers: int
     macs: int
     bottleneck: str  # a layer's name
     fifo_bits: int
     resources: dict[str, Resources]
     boards: dict[str, BoardFit]
+    fullest: Fullest | None = None  # only if the default budget leaves most of the boards idle
     input: Port
     output: Port
     layers: tuple[LayerPlan, ...]

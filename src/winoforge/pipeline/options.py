@@ -1,9 +1,8 @@
 """Step 1: the ways in which each layer may be built, and the cheapest that keeps a given pace."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cache
-from itertools import groupby
+from functools import cache, partial
 
 from winoforge.config.board import Board
 from winoforge.config.complaints import suggestion
@@ -20,6 +19,8 @@ _YARDSTICK = "xcup"  # the family by whose resources options with equal multipli
 _LUTS_PER_BLOCK = 300  # about their ratio on a chip
 
 Allowed = Mapping[str, tuple[str, ...]]  # kernels by layer name, the plainest first
+# Options with their steps, worked out only if a search gets that far.
+_Group = Callable[[], list[tuple[int, Kernel]]]
 
 
 def possible_kernels(layer: IntLayer) -> tuple[str, ...]:
@@ -54,6 +55,8 @@ def allowed_kernels(
                     "quantize.bits, or remove the setting."
                 )
             possible = (wanted,)
+        else:
+            possible = tuple(kernel for kernel in possible if KERNELS[kernel].pays(layer))
         allowed[layer.name] = tuple(k for k in possible if not _too_narrow(layer, k, boards))
     return allowed
 
@@ -105,32 +108,40 @@ class Options:
         for multipliers, equals in self._ranked(name, allowed):
             if multipliers > budget:
                 break
-            paced = (option.complete(pace) for steps, option in equals if steps <= pace)
+            paced = (option.complete(pace) for steps, option in equals() if steps <= pace)
             if found := [kernel for kernel in paced if kernel]:
                 return min(found, key=_area) if len(found) > 1 else found[0]
         return None
 
-    def _rank(
-        self, name: str, allowed: tuple[str, ...]
-    ) -> list[tuple[int, list[tuple[int, Kernel]]]]:
-        """Options with their steps, in groups of equal cost, the cheapest group first."""
+    def _rank(self, name: str, allowed: tuple[str, ...]) -> list[tuple[int, _Group]]:
+        """Options in groups of equal cost, the cheapest group first."""
         layer, readers = self.layers[name], self._readers.get(name, [])
-        options = []
+        options: list[Kernel] = []
         for kind in (KERNELS[kernel] for kernel in allowed):
             fused = len(readers) == 1 and kind.fuses(layer, readers[0])
-            built = (kind(layer, unroll, fused) for unroll in kind.unrollings(layer))
-            options += [(option.compute_steps, option) for option in built]
+            options += [kind(layer, unroll, fused) for unroll in kind.unrollings(layer)]
         if limit := self._limits.get(name):
-            options = [o for o in options if o[1].multipliers <= limit and o[1].complete(SLOWEST)]
-            quickest = min(steps for steps, _ in options)
-            options = [option for option in options if option[0] == quickest]
+            options = [o for o in options if o.multipliers <= limit]
+            options = _quickest(options) or [min(options, key=lambda o: o.multipliers)]
 
-        def cost(option: tuple[int, Kernel]) -> tuple[int, int]:
-            steps, kernel = option
-            return kernel.multipliers, 0 if kernel.multipliers else -steps
+        groups: dict[tuple[int, int], list[Kernel]] = {}
+        for option in options:
+            multipliers = option.multipliers
+            cost = (multipliers, 0 if multipliers else -option.compute_steps)
+            groups.setdefault(cost, []).append(option)
+        return [(cost[0], cache(partial(_with_steps, groups[cost]))) for cost in sorted(groups)]
 
-        ranked = groupby(sorted(options, key=cost), key=cost)
-        return [(multipliers, list(equals)) for (multipliers, _), equals in ranked]
+
+def _with_steps(options: list[Kernel]) -> list[tuple[int, Kernel]]:
+    return [(option.compute_steps, option) for option in options]
+
+
+def _quickest(options: list[Kernel]) -> list[Kernel]:
+    """Those that keep the best pace that any of them can."""
+    for steps in sorted({option.compute_steps for option in options}):
+        if found := [o for o in options if o.compute_steps <= steps and o.complete(steps)]:
+            return found
+    return []
 
 
 def _area(kernel: Kernel) -> float:

@@ -1,24 +1,31 @@
-"""The fastest plan inside a multiplier budget, or the cheapest that reaches a frame rate."""
+"""The fastest or soonest plan inside a multiplier budget, or the cheapest for a frame rate."""
 
 from collections.abc import Sequence
 from math import ceil, floor
 
-from winoforge.config.board import Board, clock_mhz
+from winoforge.config.board import Board
 from winoforge.config.hardware import HardwareSettings
-from winoforge.errors import WinoforgeError
 from winoforge.families.table import FAMILIES
 from winoforge.ir.integer import IntLayer
 from winoforge.pipeline import choice
+from winoforge.pipeline.budget import (
+    DEFAULT_MULTIPLIERS,
+    multiplier_budget,
+    room_for_multipliers,
+    target_pace,
+    too_slow,
+)
 from winoforge.pipeline.buffers import joined
 from winoforge.pipeline.choice import UNLIMITED, Choice, Slowed, at_pace, pace_of, plainest
-from winoforge.pipeline.estimates import available, estimated
+from winoforge.pipeline.estimates import estimated
 from winoforge.pipeline.fit import DoesNotFit, excess, too_big
 from winoforge.pipeline.model import Plan
 from winoforge.pipeline.options import SLOWEST, Allowed, Options, allowed_kernels
+from winoforge.pipeline.soonest import by_latency
 
-__all__ = ["DoesNotFit", "make_plan"]
+__all__ = ["DoesNotFit", "fullest_plan", "make_plan"]
 
-DEFAULT_MULTIPLIERS = 85  # the published design's
+_NEARLY_AS_CHEAP = 1.01  # a small layer should not hold back a large design to save a multiplier
 _BACK_OFF = 1.1  # how much the pace slows at a time, until the design fits
 
 
@@ -30,13 +37,19 @@ def make_plan(
     leanest = _leanest(layers, hardware, boards)
     if over := excess(leanest, boards):
         raise too_big(leanest, over, boards, lambda other: _leanest(other, hardware, boards))
-    budget = _budget(leanest, hardware, boards)
+    budget = multiplier_budget(leanest, hardware, boards)
 
-    target = _target_pace(hardware, boards)
+    target = target_pace(hardware, boards)
     chosen = _fastest_fit(options, allowed, target or 1, budget, hardware, boards)
     if target and pace_of(chosen) > target:
         quickest = _fastest_fit(options, allowed, 1, budget, hardware, boards)
-        raise _too_slow(_plan(quickest, {}, hardware, boards), budget, hardware)
+        raise too_slow(_plan(quickest, {}, hardware, boards), budget, hardware)
+    if hardware.goal == "latency":
+        chosen = _soonest_fit(options, allowed, target or SLOWEST, budget, hardware, boards)
+    elif target:
+        nearly = min(floor(choice.multipliers_of(chosen) * _NEARLY_AS_CHEAP), budget)
+        quicker = _fastest_fit(options, allowed, 1, nearly, hardware, boards)
+        chosen = min(chosen, quicker, key=pace_of)
 
     plan = _plan(chosen, choice.slowed(options, chosen, hardware), hardware, boards)
     if (target and plan.cycles_per_image > target) or excess(plan, boards):
@@ -46,6 +59,19 @@ def make_plan(
             "board. It fits with hardware.schedule: balanced and no ii settings."
         )
     return plan
+
+
+def fullest_plan(
+    layers: Sequence[IntLayer], hardware: HardwareSettings, boards: Sequence[Board]
+) -> Plan | None:
+    """With `multipliers: max`, if it is the default budget that leaves most of the boards idle."""
+    asked = hardware.multipliers or hardware.images_per_second
+    if asked or not boards or room_for_multipliers(boards) < 2 * DEFAULT_MULTIPLIERS:
+        return None
+    try:
+        return make_plan(layers, hardware.model_copy(update={"multipliers": "max"}), boards)
+    except DoesNotFit:  # the IIs that were set fit only the smaller design
+        return None
 
 
 def _plan(
@@ -66,55 +92,6 @@ def _leanest(
     return _plan(chosen, {}, hardware, boards)
 
 
-def _budget(leanest: Plan, hardware: HardwareSettings, boards: Sequence[Board]) -> int:
-    room = min((available(board).dsp for board in boards), default=UNLIMITED)
-    if hardware.multipliers is None:
-        usual = max(DEFAULT_MULTIPLIERS, leanest.multipliers)
-        return room if hardware.images_per_second else min(usual, room)
-    for board in boards:
-        if hardware.multipliers > board.capacity.dsp:
-            raise DoesNotFit(
-                f"hardware.multipliers: {hardware.multipliers} does not fit {board.name}, which "
-                f"has {board.capacity.dsp} DSPs. The nearest setting that fits is "
-                f"hardware.multipliers: {room}."
-            )
-    if hardware.multipliers < leanest.multipliers:
-        spent = 0
-        short = next(
-            layer
-            for layer in leanest.layers
-            if (spent := spent + layer.multipliers) > hardware.multipliers
-        )
-        raise DoesNotFit(
-            f"hardware.multipliers: {hardware.multipliers} leaves too few for layer "
-            f"{short.name!r}, since every layer has multipliers of its own. The nearest setting "
-            f"that fits is hardware.multipliers: {leanest.multipliers}."
-        )
-    return min(hardware.multipliers, room)
-
-
-def _target_pace(hardware: HardwareSettings, boards: Sequence[Board]) -> int | None:
-    if hardware.images_per_second is None:
-        return None
-    if not boards:
-        raise WinoforgeError(
-            "hardware.images_per_second: a frame rate needs a clock. List a board under boards."
-        )
-    slowest_clock = min(clock_mhz(board, hardware) for board in boards)
-    return max(floor(slowest_clock * 1e6 / hardware.images_per_second), 1)
-
-
-def _too_slow(quickest: Plan, budget: int, hardware: HardwareSettings) -> DoesNotFit:
-    board, fit = min(quickest.boards.items(), key=lambda item: item[1].images_per_second)
-    reachable = floor(fit.images_per_second * 100) / 100
-    return DoesNotFit(
-        f"hardware.images_per_second: {hardware.images_per_second:g} is out of reach on {board} at "
-        f"{fit.clock_mhz:g} MHz with at most {budget} multipliers: layer {quickest.bottleneck!r} "
-        f"takes {quickest.cycles_per_image:,} cycles. The nearest setting that fits is "
-        f"hardware.images_per_second: {reachable:.2f}."
-    )
-
-
 def _fastest_fit(
     options: Options,
     allowed: Allowed,
@@ -131,9 +108,7 @@ def _fastest_fit(
     while chosen := choice.fastest(options, allowed, least_pace, budget):
         over = excess(_plan(chosen, {}, hardware, boards), boards)
         if over is None:
-            # What was given up at a quicker pace may fit at this one, with fewer multipliers.
-            best = at_pace(options, everything, pace_of(chosen), budget) or chosen
-            return chosen if excess(_plan(best, {}, hardware, boards), boards) else best
+            return _restored(options, chosen, allowed, everything, hardware, boards)
         short = (FAMILIES[over.board.family], over.resource)
         if plainer := choice.demoted(options, allowed, chosen, short, budget):
             allowed = plainer
@@ -142,3 +117,40 @@ def _fastest_fit(
         else:
             allowed = plainest(allowed)
     raise AssertionError("the leanest plan is within the budget")
+
+
+def _restored(
+    options: Options,
+    chosen: Choice,
+    allowed: Allowed,
+    everything: Allowed,
+    hardware: HardwareSettings,
+    boards: Sequence[Board],
+) -> Choice:
+    """What was given up at a quicker pace may fit at this one, with fewer multipliers."""
+    pace, lost = pace_of(chosen), [name for name in allowed if allowed[name] != everything[name]]
+    for names in (lost, *([name] for name in lost)):
+        wider = {**allowed, **{name: everything[name] for name in names}}
+        cheaper = at_pace(options, wider, pace, choice.multipliers_of(chosen) - 1)
+        if cheaper and not excess(_plan(cheaper, {}, hardware, boards), boards):
+            chosen, allowed = cheaper, wider
+    return chosen
+
+
+def _soonest_fit(
+    options: Options,
+    allowed: Allowed,
+    slowest: int,
+    budget: int,
+    hardware: HardwareSettings,
+    boards: Sequence[Board],
+) -> Choice:
+    """Never later than the fastest plan, which is known to fit."""
+    fastest = _fastest_fit(options, allowed, 1, budget, hardware, boards)
+    to_beat = _plan(fastest, {}, hardware, boards).latency_cycles or 0
+    paces = range(pace_of(fastest), slowest + 1)
+    for chosen in by_latency(options, allowed, paces, budget, boards):
+        plan = _plan(chosen, {}, hardware, boards)
+        if not excess(plan, boards):
+            return chosen if (plan.latency_cycles or 0) < to_beat else fastest
+    return fastest

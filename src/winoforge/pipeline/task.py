@@ -1,10 +1,13 @@
 """The `plan` task."""
 
+from collections.abc import Mapping
+
 from winoforge.config.board import Board
 from winoforge.config.hardware import HardwareSettings
 from winoforge.ir.integer import IntNetwork
 from winoforge.kernels.design import save_layer
-from winoforge.pipeline.planner import make_plan
+from winoforge.pipeline.model import Fullest, Plan
+from winoforge.pipeline.planner import fullest_plan, make_plan
 from winoforge.runner.job import Job
 
 
@@ -14,8 +17,33 @@ def plan(job: Job) -> None:
     hardware = HardwareSettings.model_validate(job.params["hardware"])
     boards = [Board.model_validate(board) for board in job.params["boards"]]
     made = make_plan(network.graph.layers, hardware, boards)
+    made = _with_links(made, job.params["link_bytes_per_second"])
+    fullest = fullest_plan(network.graph.layers, hardware, boards)
+    if fullest and fullest.cycles_per_image < made.cycles_per_image:
+        more = Fullest(multipliers=fullest.multipliers, cycles_per_image=fullest.cycles_per_image)
+        made = made.model_copy(update={"fullest": more})
+    _warn_of_slow_links(job, made, hardware.images_per_second or 0)
     job.output("build/plan.json").write_text(made.model_dump_json(indent=1) + "\n", "utf-8")
     job.output("build/pipeline.json").write_text(made.pipeline.model_dump_json() + "\n", "utf-8")
     for layer in made.layers:
         path = job.output(f"build/layers/{layer.id}/layer.npz")
         save_layer(path, layer.design, network.arrays.get(layer.name, {}))
+
+
+def _with_links(made: Plan, bytes_per_second: Mapping[str, float | None]) -> Plan:
+    """Images go one way while results go the other, so the larger of the two sets the rate."""
+    image_bytes = max(port.values * port.field_bits / 8 for port in (made.input, made.output))
+    boards = dict(made.boards)
+    for name, rate in bytes_per_second.items():
+        carried = rate and rate / image_bytes
+        boards[name] = boards[name].model_copy(update={"link_images_per_second": carried})
+    return made.model_copy(update={"boards": boards})
+
+
+def _warn_of_slow_links(job: Job, made: Plan, asked: float) -> None:
+    for name, fit in made.boards.items():
+        if fit.link_images_per_second and fit.link_images_per_second < asked:
+            job.warn(
+                f"hardware.images_per_second: the core reaches {asked:g} on {name}, but that "
+                f"board's link to the host carries at most {fit.link_images_per_second:.3g}."
+            )

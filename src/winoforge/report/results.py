@@ -16,7 +16,7 @@ from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.pipeline.model import Plan
 from winoforge.quantize.evaluation import Evaluation
 from winoforge.report.board import BoardFacts
-from winoforge.report.summary import Basis, BoardSpeed, board_speed, pace
+from winoforge.report.summary import Basis, BoardSpeed, board_speed, latency, pace
 from winoforge.runner.job import Job
 from winoforge.search.result import SearchResult
 from winoforge.train.history import History
@@ -63,7 +63,8 @@ class Results:
     evaluation: Evaluation
     plan: Plan
     cycles: float
-    cycles_basis: Basis
+    cycles_basis: Basis  # of the latency too
+    latency: int | None
     csim: Record | None
     sim: Record | None
     synth: dict[str, Synthesis]  # by layer id
@@ -99,6 +100,7 @@ def load_results(job: Job) -> Results:
         plan=plan,
         cycles=cycles,
         cycles_basis=basis,
+        latency=latency(planned, sim),
         csim=record("csim"),
         sim=sim,
         synth=synth,

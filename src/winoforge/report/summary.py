@@ -15,6 +15,16 @@ class BoardSpeed:
     images_per_second: float  # of the core alone
     clock_mhz: float
     basis: Basis
+    link_images_per_second: float | None  # at most, and estimated
+
+    @property
+    def through_the_link(self) -> str:
+        link = self.link_images_per_second
+        if link is None:
+            return "the board's file does not give the speed of its link"
+        slower = "link" if link < self.images_per_second else "core"
+        carried = f"at most {rate_text(link)} images/s through the link (estimated)"
+        return f"{carried}: the {slower} is the slower part"
 
 
 def pace(plan: Record, sim: Record | None) -> tuple[float, Basis]:
@@ -22,11 +32,17 @@ def pace(plan: Record, sim: Record | None) -> tuple[float, Basis]:
     return (sim["cycles_per_image"], "counted") if sim else (plan["cycles_per_image"], "estimated")
 
 
+def latency(plan: Record, sim: Record | None) -> int | None:
+    """Cycles from a lone image's first beat to its last result. Version 1 plans lack it."""
+    return (sim or plan).get("latency_cycles")
+
+
 def board_speed(board: str, plan: Record, sim: Record | None, routed: Record | None) -> BoardSpeed:
     """Counted only if the cycles were simulated and the routed design reaches the clock."""
     clock = (routed or plan["boards"][board])["clock_mhz"]
     basis: Basis = "counted" if sim and routed else "estimated"
-    return BoardSpeed(clock * 1e6 / pace(plan, sim)[0], clock, basis)
+    link = plan["boards"][board].get("link_images_per_second")
+    return BoardSpeed(clock * 1e6 / pace(plan, sim)[0], clock, basis, link)
 
 
 def rate_text(rate: float) -> str:
@@ -52,9 +68,7 @@ def closing_lines(build: Path) -> list[str]:
             found = f"{check['mismatches']:,} mismatches in {check['images']:,} images"
             rows.append((engine, f"{found}, against the integer reference (counted)"))
     if plan := read("plan.json"):
-        cycles, basis = pace(plan, sim)
-        text = f"{cycles:,.0f} cycles an image ({basis}) on {plan['multipliers']:,} multipliers"
-        rows.append(("core", text))
+        rows += _core_rows(plan, sim)
         for board in plan["boards"]:
             rows += _board_rows(board, plan, sim, read(f"{board}/bitstream.json"))
             if (build / board / "design.bit").is_file():
@@ -63,6 +77,18 @@ def closing_lines(build: Path) -> list[str]:
         rows.append(("report", f"{build.name}/report.html"))
     width = max((len(label) for label, _ in rows), default=0)
     return [f"{label:<{width}}  {text}" for label, text in rows]
+
+
+def _core_rows(plan: Record, sim: Record | None) -> list[tuple[str, str]]:
+    cycles, basis = pace(plan, sim)
+    text = f"{cycles:,.0f} cycles an image ({basis}) on {plan['multipliers']:,} multipliers"
+    rows = [("core", text)]
+    if alone := latency(plan, sim):
+        rows.append(("", f"a latency of {alone:,} cycles ({basis})"))
+    if fullest := plan.get("fullest"):
+        gain = f"{fullest['cycles_per_image']:,} cycles an image on {fullest['multipliers']:,}"
+        rows.append(("", f"hardware.multipliers: max would give {gain} (estimated)"))
+    return rows
 
 
 def _board_rows(
@@ -74,4 +100,8 @@ def _board_rows(
     size = f"{used['dsp']:,} DSP, {used['lut']:,} LUT, {used['bram']:g} block RAM"
     if routed:
         size += f" with the host link; routes at {routed['fmax_mhz']:.1f} MHz (counted)"
-    return [(board, f"{rate} ({speed.basis})"), ("", size if routed else f"{size} (estimated)")]
+    return [
+        (board, f"{rate} ({speed.basis})"),
+        ("", speed.through_the_link),
+        ("", size if routed else f"{size} (estimated)"),
+    ]

@@ -34,6 +34,7 @@ class Accelerator:
         self.on = on
         self.classes = model.classes
         self._model = model
+        self._core_rate: float | None = None  # images a second that a board's core is planned for
         self._transport: Transport | None = transport
         self._lock = threading.Lock()
 
@@ -86,7 +87,9 @@ class Accelerator:
             )
         driver = driver_for(hardware)
         driver.check_device(hardware, device)
-        return cls(model, driver.connect(hardware, folder, device, timeout), hardware.board)
+        opened = cls(model, driver.connect(hardware, folder, device, timeout), hardware.board)
+        opened._core_rate = hardware.core_images_per_second
+        return opened
 
     def predict(self, samples: ArrayLike) -> NDArray[np.float32]:
         """Scores, a row a sample, from before any final softmax.

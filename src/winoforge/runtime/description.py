@@ -39,6 +39,7 @@ class Hardware:
     scores: Record
     seconds_per_image: float  # of a lone image, at most; for time limits only
     baud: int | None = None
+    core_images_per_second: float | None = None  # from the plan's cycles
 
 
 def save_description(folder: Path, model: Model, hardware: Hardware) -> None:

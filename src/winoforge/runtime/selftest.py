@@ -23,6 +23,7 @@ class Outcome:
     wrong_scores: int
     first_wrong: str  # in words, or empty
     images_per_second: float
+    core_images_per_second: float | None = None  # on a board, by the plan
 
 
 def selftest(accelerator: Accelerator, folder: Path) -> Outcome:
@@ -57,5 +58,10 @@ def selftest(accelerator: Accelerator, folder: Path) -> Outcome:
             f"instead of {expected[order[row], column]}"
         )
     return Outcome(
-        len(order), int(wrong.any(axis=1).sum()), int(wrong.sum()), first, len(order) / seconds
+        len(order),
+        int(wrong.any(axis=1).sum()),
+        int(wrong.sum()),
+        first,
+        len(order) / seconds,
+        accelerator._core_rate,
     )
