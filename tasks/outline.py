@@ -10,6 +10,7 @@ from winoforge.data import table
 from winoforge.families.table import FAMILIES
 from winoforge.frontends.load import model_path
 from winoforge.kernels.table import KERNELS
+from winoforge.objectives.table import OBJECTIVES
 from winoforge.ops.table import OPS
 from winoforge.runner.code import package_version
 from winoforge.runner.digests import digest_of
@@ -37,10 +38,10 @@ def outline_of(
     def make() -> Any:
         from winoforge.data.scan import survey
 
-        found = survey(workspace.root, project.dataset)
+        found = survey(workspace.root, project.dataset, OBJECTIVES[project.objective].by_class)
         return make_outline(workspace.root, project, boards, found).model_dump(mode="json")
 
-    listed_code = [*OPS.modules(), *KERNELS.modules(), *FAMILIES.modules()]
+    listed_code = [*OPS.modules(), *KERNELS.modules(), *FAMILIES.modules(), *OBJECTIVES.modules()]
     model = model_path(workspace.root, project.model)
     key = [
         project.model_dump(mode="json", exclude={"executor", "vendor"}),

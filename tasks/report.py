@@ -37,6 +37,7 @@ def steps(context: Context) -> Iterator[Step]:
         inputs={
             "data": BUILD / "data",
             "trained": BUILD / "trained.npz",
+            "quantized": BUILD / "quantized.npz",
             **{name: BUILD / f"{name}.json" for name in ("search", "evaluation", "plan")},
             **{f"train:{index}": folder for index, folder in trained_folders(context).items()},
         },

@@ -44,6 +44,7 @@ def steps(context: Context) -> Iterator[Step]:
         run="winoforge.search.choose:search",
         modules=context.outline.op_modules(),
         params={
+            "metric": outline.metric,
             "search": search.model_dump(mode="json"),
             "candidates": [candidate.model_dump(mode="json") for candidate in outline.candidates],
         },

@@ -142,7 +142,6 @@ def test_listed_classes_set_the_order(pixels, build):
     ("keys", "message"),
     [
         ({"source": "imgs"}, "dataset.source: imgs does not exist"),
-        ({"source": "images/no"}, "holds no class folders"),
         ({"source": "images/no/0.png"}, "of no known kind"),
         ({"source": "builtin:mnist"}, "Use builtin:mnist5k"),
         ({"source": "images", "test": "imgs"}, "dataset.test: imgs does not exist"),
@@ -155,6 +154,13 @@ def test_listed_classes_set_the_order(pixels, build):
 def test_mistakes_are_named(pixels, build, keys, message):
     with pytest.raises(WinoforgeError, match=message):
         build(**keys)
+
+
+def test_a_flat_folder_has_no_labels_and_an_empty_one_is_an_error(pixels, build, tmp_path):
+    assert not build("images/no").data.labelled
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(WinoforgeError, match="holds no class folders"):
+        build("empty")
 
 
 def test_an_empty_class_is_an_error(pixels, build, tmp_path):

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import os
 import shutil
 import subprocess
 from ctypes import c_double, c_uint32, c_uint64, c_void_p
@@ -11,6 +12,17 @@ import numpy as np
 
 BOARDS = Path(__file__).parent / "boards"
 MEMORY_ADDRESS = 0x8000_0000
+
+
+@contextlib.contextmanager
+def inside(folder):
+    """`contextlib.chdir`, which a board's Python 3.10 lacks."""
+    before = Path.cwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(before)
 
 
 def listed(file_list):
@@ -89,7 +101,7 @@ class Card:
         self._library.read_register.restype = c_uint32
         self.memory = np.zeros(64 << 20, np.uint8)
         self.knobs = Knobs(self.memory.ctypes.data, len(self.memory), latency)
-        with contextlib.chdir(roms):
+        with inside(roms):
             self._card = c_void_p(self._library.create(ctypes.byref(self.knobs)))
         self.writes = []
 
@@ -113,7 +125,7 @@ class SerialBoard:
     def __init__(self, library, roms, cycles_per_bit):
         self._library = ctypes.CDLL(str(library))
         self._library.create.restype = c_void_p
-        with contextlib.chdir(roms):
+        with inside(roms):
             self._board = c_void_p(self._library.create(c_double(cycles_per_bit)))
 
     def send(self, data):

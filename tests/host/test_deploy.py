@@ -19,22 +19,6 @@ from winoforge.resources import PACKAGE
 
 HERE = Path(__file__).parent
 ON_THE_BOARD = HERE / "on_the_board.py"
-# The simulated card enters its folder by a function of Python 3.11. It alone is lent one.
-ON_AN_OLD_BOARD = f"""
-import contextlib, os, runpy, sys, types
-sys.path.insert(0, {str(HERE.parents[1])!r})
-from tests.host import simulated
-
-@contextlib.contextmanager
-def chdir(folder):
-    before = os.getcwd()
-    os.chdir(folder)
-    yield
-    os.chdir(before)
-
-simulated.contextlib = types.SimpleNamespace(**vars(contextlib) | dict(chdir=chdir))
-runpy.run_path({str(ON_THE_BOARD)!r}, run_name="__main__")
-"""
 IMPORT_ALL = """
 import importlib, pathlib, sys, numpy, PIL
 print(*sys.version_info[:2], numpy.__version__, PIL.__version__)
@@ -131,8 +115,7 @@ def test_a_pynq_boards_versions_give_the_same_scores(
     for python in (sys.executable, pynq_python):
         run(
             python,
-            "-c",
-            ON_AN_OLD_BOARD,
+            ON_THE_BOARD,
             folder,
             stream_library,
             workshop,

@@ -5,8 +5,9 @@ from tests.search.networks import RELU, conv, dense, network, striped_dataset
 from winoforge.config.training import Augmentation, TrainSettings
 from winoforge.errors import WinoforgeError
 from winoforge.network.lower import lower
+from winoforge.objectives.objective import class_weights
 from winoforge.quantize.measure import float_classes
-from winoforge.train.fit import augmenters, class_weights, fit, learning_rate
+from winoforge.train.fit import augmenters, fit, learning_rate
 
 BODY = (conv(6), RELU, {"op": "global_max_pool"})
 NET = network((8, 8, 1), *BODY, dense(2))
@@ -75,7 +76,8 @@ def test_early_stopping_keeps_the_best_epoch(tmp_path):
 
 def test_class_weights_move_the_answer(tmp_path):
     noise = striped_dataset(tmp_path, share=0.1, contrast=0)
-    balanced = class_weights(noise, TrainSettings(class_weights="balanced"))
+    labels = [noise.split("train").labels]
+    balanced = class_weights(noise.classes, labels, TrainSettings(class_weights="balanced"))
     assert balanced == pytest.approx([1 / 1.8, 5])
     trained, _ = train(NET, noise, epochs=2, class_weights={"column": 200})
     assert set(float_classes(lower(trained), noise.split("test"))) == {1}

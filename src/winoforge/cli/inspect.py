@@ -32,6 +32,13 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         metavar="MODEL",
         help="a name such as lenet5, or a .yaml, .keras, .h5 or .onnx file",
     )
+    parser.add_argument(
+        "--outputs",
+        action="append",
+        default=[],
+        metavar="TENSOR",
+        help="cut a trained model here, as `outputs` in project.yaml does; may be repeated",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     parser.add_argument(
         "--bits",
@@ -55,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     from winoforge.frontends.load import load_model, model_path
     from winoforge.search.characterise import characterise
 
-    model = load_model(model_path(Path(), arguments.model))
+    model = load_model(model_path(Path(), arguments.model), outputs=arguments.outputs)
     facts = characterise(model, arguments.bits, arguments.weights)
     if arguments.json:
         print(json.dumps(facts.model_dump(exclude_none=True), indent=2))

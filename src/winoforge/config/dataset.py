@@ -11,6 +11,7 @@ from winoforge.frozen import Frozen
 class DatasetSettings(Frozen):
     source: str = Field(min_length=1)
     test: str | None = Field(None, min_length=1)
+    labels: Literal["given", "inputs", "none"] = "given"  # inputs: each sample is its own label
     classes: tuple[str, ...] | None = Field(None, min_length=1)  # in the order of the outputs
     validation_fraction: float = Field(0.1, gt=0, lt=1)
     test_fraction: float = Field(0.1, gt=0, lt=1)

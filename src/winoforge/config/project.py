@@ -1,8 +1,8 @@
 """The whole of `project.yaml`."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from winoforge.config.dataset import DatasetSettings
 from winoforge.config.executor import ExecutorSettings
@@ -18,6 +18,7 @@ class Project(Frozen):
 
     version: Literal[1] = 1
     seed: int = Field(0, ge=0, lt=2**31)
+    objective: Literal["classes", "values", "pixels"] = "classes"
     dataset: DatasetSettings
     model: str
     outputs: tuple[str, ...] = ()  # the tensors at which a trained model is cut
@@ -28,3 +29,9 @@ class Project(Frozen):
     vendor: VendorSettings = Field(default_factory=VendorSettings)
     boards: tuple[str, ...] = ()
     executor: ExecutorSettings | None = None
+
+    @model_validator(mode="after")
+    def _inputs_are_values(self) -> Self:
+        if self.dataset.labels == "inputs" and self.objective != "values":
+            raise ValueError("`dataset.labels: inputs` needs `objective: values`")
+        return self

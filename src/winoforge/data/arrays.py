@@ -27,32 +27,52 @@ _IDX_NAME = re.compile(r"(.*?)[-_.]?(images|labels)[-_.]idx\d[-_.]\w+(\.gz)?", r
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 
-def read_npz(path: Path, origin: str) -> Samples:
+def read_npz(path: Path, origin: str, by_class: bool = True, labels: bool = True) -> Samples:
+    """Labels that are not `by_class` are in `y`, or in `y_<name>` for each of several outputs."""
     with _reading(origin), zipfile.ZipFile(path) as archive:
         held = [name.removesuffix(".npy") for name in archive.namelist()]
-        if not {"x", "y"} <= set(held):
+        named = [n for n in held if labels and (n == "y" or (n[:2] == "y_" and not by_class))]
+        if "x" not in held or (labels and not named and set(held) - {"x", "groups"}):
             raise WinoforgeError(
                 f"{origin}: needs the arrays x and y, but holds {some(held) or 'none'}. "
-                "Save it with numpy.savez(file, x=samples, y=labels)."
+                "Save it with numpy.savez(file, x=samples, y=labels), or with x alone for a "
+                "trained model."
             )
-        with archive.open("x.npy") as file:
-            shape, _, dtype = _npy_header(file, origin, "x")
-        columns = {}
-        for name in {"y", "groups"} & set(held):
-            with archive.open(f"{name}.npy") as file:
-                _check_counts(origin, shape, _npy_header(file, origin, name)[0], name)
-                file.seek(0)
-                columns[name] = np.lib.format.read_array(file, allow_pickle=False)
+        shape, stack = _stack(archive, path, origin, "x")
+        _check_counts(origin, shape, shape[:1], "x")
+        columns, targets = {}, {}
+        for name in [*named, *{"groups"} & set(held)]:
+            own, rows = _stack(archive, path, origin, name)
+            if by_class or name == "groups":
+                _check_counts(origin, shape, own, name)
+                with archive.open(f"{name}.npy") as file:
+                    columns[name] = np.lib.format.read_array(file, allow_pickle=False)
+            else:
+                fits = 0 < math.prod(own[1:]) <= MAX_SAMPLE_VALUES and own[:1] == shape[:1]
+                _check_counts(origin, shape, own[:1] if fits else own, name)
+                targets[name] = rows
+    if "y" in columns:
+        return _labelled(origin, stack, columns["y"], columns.get("groups"))
+    groups = [str(group) for group in columns["groups"].tolist()] if columns else None
+    keys = [str(row) for row in range(shape[0])]
+    return Samples.classless(origin, keys, groups=groups, stack=stack, targets=targets)
+
+
+def _stack(
+    archive: zipfile.ZipFile, path: Path, origin: str, name: str
+) -> tuple[tuple[int, ...], Stack]:
+    with archive.open(f"{name}.npy") as file:
+        shape, column_major, dtype = _npy_header(file, origin, name)
 
     def chunks() -> Iterator[NDArray[Any]]:
-        with _reading(origin), zipfile.ZipFile(path) as archive, archive.open("x.npy") as file:
-            _, column_major, _ = _npy_header(file, origin, "x")
+        with _reading(origin), zipfile.ZipFile(path) as again, again.open(f"{name}.npy") as file:
+            _npy_header(file, origin, name)
             if column_major:  # each sample is spread over the whole file
                 yield np.frombuffer(file.read(), dtype).reshape(shape, order="F")
             else:
                 yield from _stream(file, shape, dtype)
 
-    return _labelled(origin, Stack(shape[1:], dtype, chunks), columns["y"], columns.get("groups"))
+    return shape, Stack(shape[1:], dtype, chunks)
 
 
 def idx_sets(folder: Path) -> dict[str, dict[str, Path]]:

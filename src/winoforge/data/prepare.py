@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from winoforge.config.dataset import DatasetSettings
 from winoforge.data.decode import Decoder
@@ -18,9 +19,13 @@ from winoforge.data.preprocess import Preprocessing, UnreadableImage
 from winoforge.data.samples import Samples, Stack, some
 from winoforge.data.scan import Sources, find_sources
 from winoforge.data.split import shuffled, split
-from winoforge.data.store import Dataset, Split
+from winoforge.data.store import SPLITS, Dataset, Split
+from winoforge.data.targets import copy_targets, inputs_as_targets
 from winoforge.errors import WinoforgeError
+from winoforge.objectives.objective import Objective
+from winoforge.objectives.table import OBJECTIVES
 from winoforge.runner.job import Job
+from winoforge.runtime.outputs import Output
 from winoforge.runtime.pictures import Depth
 from winoforge.runtime.preprocess import check_finite
 
@@ -37,12 +42,14 @@ class _Findings:
 
 def prepare(job: Job) -> None:
     settings = DatasetSettings.model_validate(job.params["dataset"])
-    sources = find_sources(job.root, settings)
+    objective = job.params.get("objective", "classes")
+    sources = find_sources(job.root, settings, OBJECTIVES[objective].by_class)
+    kind = (objective, sources.source.labelled or settings.labels == "inputs")
     model = ModelInput.model_validate(job.params.get("model_input", {}))
     preprocessing = preprocessing_for(
         settings, tuple(job.params["shape"]), model, sources, job.warn
     )
-    dataset = Dataset.create(job.output("build/data"), job.params["classes"], preprocessing)
+    dataset = Dataset.create(job.output("build/data"), job.params["classes"], preprocessing, *kind)
     for samples in filter(None, (sources.source, sources.test)):
         for note in samples.notes:
             job.warn(note)
@@ -55,7 +62,7 @@ def prepare(job: Job) -> None:
     # How deep the pictures are shows only once all are decoded.
     deeper = for_depths(preprocessing, findings.depths, settings, model, sources, job.warn)
     if deeper != preprocessing:
-        dataset = Dataset.create(dataset.folder, dataset.classes, deeper)
+        dataset = Dataset.create(dataset.folder, dataset.classes, deeper, *kind)
     if unreadable := findings.unreadable:
         listing = "".join(f"\n  {name}: {unreadable[name]}" for name in sorted(unreadable))
         count = "1 image" if len(unreadable) == 1 else f"{len(unreadable):,} images"
@@ -71,6 +78,14 @@ def prepare(job: Job) -> None:
         for name, problem in findings.unreadable.items():
             raise UnreadableImage(name, problem)
     _review(job, dataset, findings)
+    if settings.labels == "inputs":
+        for name in SPLITS:
+            inputs_as_targets(dataset.split(name), _objective(job, dataset), dataset.preprocessing)
+
+
+def _objective(job: Job, dataset: Dataset) -> Objective:
+    outputs = TypeAdapter(tuple[Output, ...]).validate_python(job.params["outputs"])
+    return dataset.objective_for(outputs)
 
 
 def _write(
@@ -101,6 +116,8 @@ def _usable(samples: Samples, skipped: dict[str, str]) -> Sequence[int]:
     if not skipped:
         return everything
     usable = [index for index in everything if samples.describe(index) not in skipped]
+    if not usable:
+        raise WinoforgeError(f"{samples.origin}: has no readable image. Mend them.")
     if empty := sorted(set(samples.labels) - {samples.labels[index] for index in usable}):
         raise WinoforgeError(
             f"{samples.origin}: the class {some(empty)} has no readable image. Mend or remove it."
@@ -112,12 +129,16 @@ def _copy(
     job: Job, samples: Samples, parts: dict[str, list[int]], dataset: Dataset, findings: _Findings
 ) -> None:
     """Reads the samples in their own order, and writes each to its row of its split."""
-    number = {name: label for label, name in enumerate(dataset.classes)}
+    number = {name: label for label, name in enumerate(dataset.classes)} | {"": 0}
     splits, slots = {}, {}
     for name, part in parts.items():
         labels = np.array([number[samples.labels[index]] for index in part])
         splits[name] = Split.create(dataset.folder, name, dataset.preprocessing, labels)
         slots.update({index: (name, row) for row, index in enumerate(part)})
+
+    if samples.targets:
+        rows = {index: (splits[name], row) for index, (name, row) in slots.items()}
+        copy_targets(samples, rows, _objective(job, dataset), dataset.preprocessing)
 
     order, done = sorted(slots), 0
     for raw in _chunks(job, samples, order, dataset.preprocessing, findings):
@@ -184,7 +205,7 @@ def _review(job: Job, dataset: Dataset, findings: _Findings) -> None:
             f"The same image is in two splits, which flatters the accuracy: {some(twins, 3)}. "
             "Remove the duplicates."
         )
-    for name in ("train", "validation", "test"):
+    for name in SPLITS if dataset.by_class else ():
         counts = np.bincount(dataset.split(name).labels, minlength=len(dataset.classes))
         if absent := [dataset.classes[label] for label in np.flatnonzero(counts == 0)]:
             from_one = name == "train" and absent[0] == dataset.classes[0] == "0"

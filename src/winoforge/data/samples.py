@@ -1,7 +1,7 @@
 """What a source holds, before any of it is decoded."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,16 @@ class Samples:
     stack: Stack | None = None
     numbered: bool = False  # the labels are the numbers of the network's outputs
     notes: Sequence[str] = ()  # warnings
+    # Labels that are no classes, by the name of their array. `labels` then holds empty names.
+    targets: Mapping[str, Stack] = field(default_factory=dict)
+
+    @classmethod
+    def classless(cls, origin: str, keys: Sequence[str], **fields: Any) -> "Samples":
+        return cls(origin, (), keys, [""] * len(keys), **fields)
+
+    @property
+    def labelled(self) -> bool:
+        return bool(self.classes or self.targets)
 
     def describe(self, index: int) -> str:
         key = self.keys[index]

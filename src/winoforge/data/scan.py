@@ -5,10 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from winoforge.config.dataset import DatasetSettings
 from winoforge.data import arrays, table
-from winoforge.data.folders import read_class_folders
-from winoforge.data.samples import Samples, some
+from winoforge.data.folders import read_class_folders, read_images
+from winoforge.data.samples import Samples, Stack, some
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 
@@ -19,6 +21,7 @@ class Survey(Frozen):
     array_shape: tuple[int, ...] | None = None  # of a sample, if the source is an array
     # Other classes that numbered labels may stand for, if the network has too few outputs.
     renumbered: tuple[tuple[str, ...], ...] = ()
+    labelled: bool = True
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,8 @@ class Sources:
     test: Samples | None
 
 
-def survey(root: Path, settings: DatasetSettings) -> Survey:
-    found = find_sources(root, settings)
+def survey(root: Path, settings: DatasetSettings, by_class: bool = True) -> Survey:
+    found = find_sources(root, settings, by_class)
     counts = Counter(found.source.labels)
     renumbered = []
     if found.source.numbered and not settings.classes:
@@ -41,23 +44,34 @@ def survey(root: Path, settings: DatasetSettings) -> Survey:
     return Survey(
         array_shape=found.source.stack.shape if found.source.stack else None,
         renumbered=tuple(renumbered),
+        labelled=found.source.labelled or settings.labels == "inputs",
         classes=found.classes,
         counts=tuple(counts[name] for name in found.classes),
     )
 
 
-def find_sources(root: Path, settings: DatasetSettings) -> Sources:
-    source, test = _read(root, settings.source, "source")
+def find_sources(root: Path, settings: DatasetSettings, by_class: bool = True) -> Sources:
+    """`by_class` says whether a sample's label, if it has one, is a class."""
+    labels = settings.labels == "given"
+    source, test = _read(root, settings.source, "source", by_class, labels)
     if settings.test:
-        whole, own_test = _read(root, settings.test, "test")
+        whole, own_test = _read(root, settings.test, "test", by_class, labels)
         test = own_test or whole
+    if not (by_class and labels):
+        source, test = _without_classes(source, labels), test and _without_classes(test, labels)
+    if test and test.labelled != source.labelled:
+        has, lacks = (test, source) if test.labelled else (source, test)
+        raise WinoforgeError(
+            f"{has.origin} has labels, but {lacks.origin} has none. Give both labels, or set "
+            "dataset.labels: none."
+        )
     source = _grouped(source, settings.group_pattern)
     test = test and _grouped(test, settings.group_pattern)
     classes = settings.classes or source.classes
     if test and test.numbered and source.numbered and not settings.classes:
         classes = max(classes, test.classes, key=len)
     for samples in filter(None, (source, test)):
-        if unknown := sorted(set(samples.labels) - set(classes)):
+        if samples.classes and (unknown := sorted(set(samples.labels) - set(classes))):
             where = "dataset.classes" if settings.classes else source.origin
             raise WinoforgeError(
                 f"{samples.origin}: the class {some([repr(name) for name in unknown])} is not in "
@@ -71,7 +85,27 @@ def find_sources(root: Path, settings: DatasetSettings) -> Sources:
     return Sources(classes, source, test)
 
 
-def _read(root: Path, origin: str, key: str) -> tuple[Samples, Samples | None]:
+def _without_classes(samples: Samples, labels: bool) -> Samples:
+    """The labels of a CSV or of IDX files, as numbers."""
+    if not samples.classes:
+        return samples
+    targets = {}
+    if labels:
+        try:
+            numbers = np.array(samples.labels, np.float64)
+        except ValueError as error:
+            raise WinoforgeError(
+                f"{samples.origin}: with this objective a label must be a number ({error}). "
+                "Correct it, or set dataset.labels to `inputs` or `none`."
+            ) from error
+        targets["y"] = Stack((), numbers.dtype, lambda: iter([numbers]))
+    blank = [""] * len(samples.keys)
+    return replace(samples, classes=(), labels=blank, numbered=False, targets=targets)
+
+
+def _read(
+    root: Path, origin: str, key: str, by_class: bool, labels: bool
+) -> tuple[Samples, Samples | None]:
     """A source's samples, and the test set that it brings with it, if any."""
     if origin == "builtin:mnist5k":
         return arrays.read_mnist5k(origin), None
@@ -85,11 +119,13 @@ def _read(root: Path, origin: str, key: str) -> tuple[Samples, Samples | None]:
             )
         if path.is_dir():
             sets = [arrays.read_idx(f, origin) for _, f in sorted(arrays.idx_sets(path).items())]
+            if not sets and not (by_class and labels):
+                return read_images(path, origin, labels), None
             if not sets:
                 return read_class_folders(path, origin), None
             return sets[-1], sets[0] if len(sets) == 2 else None  # "test" sorts before "train"
         if path.suffix.lower() == ".npz":
-            return arrays.read_npz(path, origin), None
+            return arrays.read_npz(path, origin, by_class, labels), None
         if path.suffix.lower() in table.SUFFIXES:
             return _read_table(path, origin), None
     except OSError as error:

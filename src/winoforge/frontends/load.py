@@ -39,11 +39,12 @@ def model_files(path: Path) -> list[Path]:
 
 
 def load_model(
-    path: Path, classes: int | None = None, outputs: Sequence[str] = ()
+    path: Path, classes: int | None = None, outputs: Sequence[str] = (), scores: bool = True
 ) -> Network | TrainedNetwork:
     """`classes` is the dataset's count. Without it, a YAML definition's own is used.
 
-    `outputs` names the tensors at which to cut a trained model.
+    `outputs` names the tensors at which to cut a trained model. `scores` says whether the model
+    must give a score for each of the classes.
     """
     model: Network | TrainedNetwork
     if path.suffix.lower() in _YAML:
@@ -61,7 +62,7 @@ def load_model(
         network = model.network
     with _naming(path):
         check_network(network)
-        if classes is not None:
+        if classes is not None and scores:
             _check_scores(network, classes, trained=model is not network)
     return model
 

@@ -54,6 +54,8 @@ def _data_belongs(folder: Path, dataset: Dataset, network: IntNetwork) -> bool:
         return True
     # With no vectors of this network, what is left is to repeat its evaluation.
     facts = json.loads(summary.read_bytes())
+    if not dataset.by_class:
+        return bool(facts["test_images"] == len(test))
     right = round(facts["fixed_accuracy"] * facts["test_images"])
     return bool(facts["test_images"] == len(test) and right == _right_answers(network, test))
 

@@ -11,7 +11,13 @@ from winoforge.links.identity import build_identity
 from winoforge.links.parts import Deployment
 from winoforge.links.shell import Shell
 from winoforge.pipeline.layout import Pipeline
-from winoforge.quantize.reference import input_coding, output_coding, to_classes, to_scores
+from winoforge.quantize.reference import (
+    input_coding,
+    output_coding,
+    output_codings,
+    to_classes,
+    to_scores,
+)
 from winoforge.runtime.description import Hardware, Model
 from winoforge.runtime.ranges import DataRange
 
@@ -27,6 +33,9 @@ def describe_model(graph: IntGraph, dataset: Dataset) -> Model:
         outputs=outputs,
         threshold=_threshold(graph) if outputs == 1 else None,
         data_range=DataRange(raw.low, raw.high, raw.faintest, *levelled) if raw else None,
+        objective=dataset.objective,
+        parts=graph.outputs,
+        codings=output_codings(graph) if len(graph.outputs) > 1 else (),
     )
 
 

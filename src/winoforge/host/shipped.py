@@ -13,6 +13,7 @@ _PUBLIC = ("__init__", "errors", "data/__init__", "data/preprocess")
 _RUNTIME = (
     "__init__",
     "accelerator",
+    "answers",
     "arrangement",
     "coding",
     "deep_files",

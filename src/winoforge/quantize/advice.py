@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from winoforge.data.store import Dataset
 from winoforge.network.evaluate import run_float
 from winoforge.network.lower import Lowered
+from winoforge.quantize.evaluation import Measures
 from winoforge.quantize.reference import classify
 
 _NEAR_CHANCE = 0.1  # above it, in mean recall
@@ -27,6 +28,19 @@ def spare_scores_warning(scores: int, classes: int) -> str | None:
         f"The network gives {scores} scores, but the dataset has {classes} classes, which are "
         "taken to be its first. If they are not, list all of its classes under dataset.classes."
     )
+
+
+def misfit_warning(measures: Measures) -> str | None:
+    """If a float output is no closer to its labels than a constant would be."""
+    for output in measures.outputs:
+        if output.float_accuracy is not None and output.float_accuracy <= 0:
+            return (
+                f"In float, the output {output.name!r} has a {measures.metric} of "
+                f"{output.float_accuracy:.1%}, so the gate can tell little. Check dataset.scale, "
+                "and that the labels are on the output's scale: they are never scaled. For an "
+                "autoencoder, set dataset.labels: inputs."
+            )
+    return None
 
 
 def scaling_warning(network: Lowered, dataset: Dataset, predicted: NDArray[np.int64]) -> str | None:

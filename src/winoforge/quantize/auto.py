@@ -4,22 +4,18 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from math import ceil, prod, sqrt
-
-import numpy as np
+from math import ceil, prod
 
 from winoforge.config.quantize import MAX_BITS, MIN_BITS, QuantizeSettings
 from winoforge.errors import WinoforgeError
 from winoforge.ir.node import INPUT
 from winoforge.network.lower import Lowered
+from winoforge.quantize.comparison import Comparison
 from winoforge.quantize.gate import Gate
 from winoforge.quantize.prepare import Prepared
 from winoforge.quantize.ties import Group, width_groups
-from winoforge.quantize.view import View
 from winoforge.quantize.widths import ASSUMED_BITS, Widths, widths_for
 
-# Keeping the narrowest of many trials favours the lucky ones, and the gate uses other images.
-_STANDARD_ERRORS = 2
 _UNSEEN_LOSSES = 3  # n samples without a loss bound its rate by 3/n, with 95% confidence
 
 
@@ -52,23 +48,20 @@ def small_split_warning(images: int, settings: QuantizeSettings) -> str | None:
 
 def narrowest_widths(
     prepared: Prepared,
-    validation: View,
+    gate: Gate | Comparison,
+    fewest: int,
     settings: QuantizeSettings,
     progress: Callable[[str], None],
 ) -> Widths:
     """First one width for everything, then each on its own, those of the most values first."""
-    network, screening, allowed = prepared.network, prepared.screening, settings.max_accuracy_drop
-    gate = Gate(network, validation, [screening.train], screening.outliers["validation"])
-    fewest = ASSUMED_BITS if small_split_warning(len(validation), settings) else MIN_BITS
+    network = prepared.network
 
     def passes(widths: Widths) -> bool:
         try:
             verdict = gate.judge(prepared.with_widths(widths))
         except WinoforgeError:
             return False
-        changed = np.sum((verdict.lost | verdict.gained) & verdict.counted)
-        drop = verdict.drop + _STANDARD_ERRORS * sqrt(changed) / len(validation)
-        return min(drop, 1) <= allowed and not verdict.lost_classes(allowed)
+        return verdict.surely_passes(settings.max_accuracy_drop)
 
     def least_bits(with_bits: Callable[[int], Widths], enough: int) -> int:
         narrower = range(fewest, enough)

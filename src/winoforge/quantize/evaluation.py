@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal
 
 from pydantic import model_validator
@@ -26,8 +27,57 @@ class LayerEvaluation(Frozen):
     total_error: float  # against the float network, so with all earlier layers' errors
 
 
+class OutputMeasures(Frozen):
+    name: str
+    shape: tuple[int, ...]
+    float_accuracy: float | None  # None without labels
+    fixed_accuracy: float | None
+    agreement: float  # 1 less the mean squared error against float, over the float values' variance
+    largest_error: float  # against float
+    largest_value: float  # in float
+
+    @property
+    def drop(self) -> float:
+        if self.float_accuracy is None or self.fixed_accuracy is None:
+            return min(1 - self.agreement, 1)
+        return min(self.float_accuracy - self.fixed_accuracy, 1)
+
+
+class Measures(Frozen):
+    """On the test split, where its samples have no class."""
+
+    metric: str | None  # what the accuracies are; None without labels
+    samples: int
+    outputs: tuple[OutputMeasures, ...]
+
+    @property
+    def worst(self) -> OutputMeasures:
+        return max(self.outputs, key=lambda output: output.drop)
+
+    @property
+    def agreement(self) -> float:
+        return min(output.agreement for output in self.outputs)
+
+    def mean(self, field: Literal["float_accuracy", "fixed_accuracy"]) -> float | None:
+        values = [getattr(output, field) for output in self.outputs]
+        return fmean(values) if self.metric else None
+
+    def finding(self) -> str:
+        """What the gate goes by, as a sentence."""
+        worst, samples = self.worst, f"{self.samples:,} test samples"
+        if self.metric is None:
+            return (
+                f"On {samples}, the output {worst.name!r} in fixed point agrees with float to "
+                f"{worst.agreement:.2%}."
+            )
+        return (
+            f"On {samples}, the {self.metric} of the output {worst.name!r} goes from "
+            f"{worst.float_accuracy:.2%} in float to {worst.fixed_accuracy:.2%} in fixed point."
+        )
+
+
 class Evaluation(Frozen):
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     classes: tuple[str, ...]
     float_confusion: Confusion | None
     fixed_confusion: Confusion | None
@@ -36,6 +86,7 @@ class Evaluation(Frozen):
     layers: tuple[LayerEvaluation, ...]
     calibration_images: int
     warnings: tuple[str, ...] = ()
+    measures: Measures | None = None  # new in format 3. With these, any counts are of pixels
 
     @model_validator(mode="before")
     @classmethod
@@ -55,14 +106,20 @@ class Evaluation(Frozen):
 
     @property
     def test_images(self) -> int:
+        if self.measures:
+            return self.measures.samples
         return sum(count for _, _, count in self.float_counts)
 
     @property
-    def float_accuracy(self) -> float:
+    def float_accuracy(self) -> float | None:
+        if self.measures:
+            return self.measures.mean("float_accuracy")
         return correct(self.float_counts) / self.test_images
 
     @property
-    def fixed_accuracy(self) -> float:
+    def fixed_accuracy(self) -> float | None:
+        if self.measures:
+            return self.measures.mean("fixed_accuracy")
         return correct(self.fixed_counts) / self.test_images
 
     @classmethod

@@ -1,7 +1,7 @@
 """Whether an integer network keeps the float one's accuracy: overall, and in each class."""
 
 from dataclasses import dataclass
-from math import log
+from math import log, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ _FALSE_ALARMS = 1e-3  # the chance that rounding alone fails some class
 _LEAST_RATE = 0.01  # at which rounding is taken to lose samples
 _CLASS_ALLOWANCE = 0.1  # on top of twice the allowed drop: losses are never spread evenly
 _FEW_OUTLIERS, _OUTLIER_SHARE = 3, 0.01
+# Keeping the narrowest of many trials favours the lucky ones, and the gate uses other images.
+_STANDARD_ERRORS = 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,16 @@ class Verdict:
 
     def passes(self, allowed: float) -> bool:
         return self.drop <= allowed and not self.lost_classes(allowed)
+
+    def surely_passes(self, allowed: float) -> bool:
+        """With a margin, so that it is likely to pass on other samples too."""
+        changed = np.sum((self.lost | self.gained) & self.counted)
+        drop = self.drop + _STANDARD_ERRORS * sqrt(changed) / self.images
+        return min(drop, 1) <= allowed and not self.lost_classes(allowed)
+
+    @property
+    def outcome(self) -> str:
+        return f"{(self.in_fixed == self.labels)[: self.images].mean():.2%}"
 
     def to_blame(self, allowed: float) -> NDArray[np.bool_]:
         """The lost samples that fail it."""

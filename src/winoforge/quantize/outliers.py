@@ -39,7 +39,8 @@ def screen(network: Lowered, dataset: Dataset) -> Screening:
     views: dict[str, View] = {name: View.of(dataset.split(name)) for name in SPLITS}
     train = views["train"]
     nothing = Screening(train, dict.fromkeys(SPLITS, np.empty(0, np.intp)))
-    if dataset.preprocessing.dtype == "uint8":
+    # Without classes to ask about, nothing shows that clipping a value does no harm.
+    if dataset.preprocessing.dtype == "uint8" or not dataset.by_class:
         return nothing
     usual = _Usual(network, train)
     if not usual.width.any():

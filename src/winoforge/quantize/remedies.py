@@ -8,6 +8,7 @@ from math import ceil
 from winoforge.config.quantize import MAX_BITS, LayerBits, QuantizeSettings
 from winoforge.errors import WinoforgeError
 from winoforge.ir.node import INPUT
+from winoforge.quantize.comparison import Difference
 from winoforge.quantize.evaluation import Evaluation, LayerEvaluation
 from winoforge.quantize.gate import Verdict
 from winoforge.quantize.widths import ASSUMED_BITS
@@ -25,10 +26,10 @@ class _Remedy:
 
 def gate_message(
     evaluation: Evaluation,
-    verdict: Verdict,
+    verdict: Verdict | Difference,
     score_errors: dict[str, float],
     settings: QuantizeSettings,
-    judge: Callable[[QuantizeSettings], Verdict],
+    judge: Callable[[QuantizeSettings], Verdict | Difference],
 ) -> str:
     worst = sorted(evaluation.layers, key=lambda row: -score_errors[row.name])[:_NAMED]
     worst = [row for row in worst if score_errors[row.name] > _BLAMED * score_errors[worst[0].name]]
@@ -43,8 +44,7 @@ def gate_message(
             except WinoforgeError:  # such as two widths for tensors that share one
                 continue
             if trial.passes(settings.max_accuracy_drop):
-                accuracy = (trial.in_fixed == trial.labels)[: trial.images].mean()
-                yield f"  {remedy.text} That gives {accuracy:.2%}."
+                yield f"  {remedy.text} That gives {trial.outcome}."
                 return
 
     local = _wider_layer(worst[0], settings) if worst else []
@@ -65,7 +65,12 @@ def gate_message(
     )
 
 
-def _findings(evaluation: Evaluation, verdict: Verdict, allowed: float) -> str:
+def _findings(evaluation: Evaluation, verdict: Verdict | Difference, allowed: float) -> str:
+    if isinstance(verdict, Difference):
+        return (
+            f"{verdict.measures.finding()} That is a drop of {verdict.drop:.4g}, and "
+            f"quantize.max_accuracy_drop is {allowed:g}."
+        )
     found = []
     if verdict.drop > allowed:
         found.append(
@@ -85,7 +90,7 @@ def _findings(evaluation: Evaluation, verdict: Verdict, allowed: float) -> str:
     return " ".join(found)
 
 
-def _enough(verdict: Verdict) -> float:
+def _enough(verdict: Verdict | Difference) -> float:
     """The least allowed drop, in hundredths, that lets this network pass."""
     hundredths = range(max(ceil(verdict.drop * 100) - 1, 0), 101)
     return next(n / 100 for n in hundredths if verdict.passes(n / 100))

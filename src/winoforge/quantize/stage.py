@@ -9,20 +9,22 @@ from math import prod
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from winoforge.config.quantize import QuantizeSettings
+from winoforge.config.quantize import MIN_BITS, QuantizeSettings
 from winoforge.data.store import Dataset
 from winoforge.errors import WinoforgeError
 from winoforge.ir.integer import IntNetwork
 from winoforge.network.graph import TrainedNetwork
 from winoforge.network.lower import Lowered, lower
-from winoforge.quantize.advice import scaling_warning, spare_scores_warning
+from winoforge.quantize.advice import misfit_warning, scaling_warning, spare_scores_warning
 from winoforge.quantize.auto import narrowest_widths, small_split_warning
+from winoforge.quantize.comparison import Comparison, Difference
 from winoforge.quantize.evaluation import Evaluation, as_matrix, counted
 from winoforge.quantize.gate import Gate, Verdict
 from winoforge.quantize.measure import layer_errors, score_errors
 from winoforge.quantize.prepare import Prepared, prepare
 from winoforge.quantize.remedies import gate_message
 from winoforge.quantize.view import View
+from winoforge.quantize.widths import ASSUMED_BITS
 from winoforge.runner.job import Job
 
 
@@ -38,7 +40,7 @@ def quantize(job: Job) -> None:
 
     fixed.save(job.output("build/quantized.npz"))
     job.output("build/evaluation.json").write_text(evaluation.model_dump_json() + "\n", "utf-8")
-    summary = {
+    summary: dict[str, object] = {
         "version": 1,
         "float_accuracy": evaluation.float_accuracy,
         "fixed_accuracy": evaluation.fixed_accuracy,
@@ -49,6 +51,8 @@ def quantize(job: Job) -> None:
             for row in evaluation.layers[1:]
         },
     }
+    if measures := evaluation.measures:
+        summary |= {"version": 2, "metric": measures.metric, "agreement": measures.agreement}
     job.output("build/quantize.json").write_text(json.dumps(summary, indent=2) + "\n")
 
 
@@ -59,37 +63,48 @@ def _quantize_and_judge(
     progress("calibrating")
     prepared = prepare(network, dataset, settings)
     screening, too_small = prepared.screening, None
+
+    def gate_on(name: str, judged: View, lenders: list[View]) -> Gate | Comparison:
+        if dataset.by_class:
+            return Gate(prepared.network, judged, lenders, screening.outliers[name])
+        return Comparison(network, dataset, judged)
+
     if settings.bits == "auto":
-        too_small = small_split_warning(len(validation), settings)
-        fixed = prepared.with_widths(narrowest_widths(prepared, validation, settings, progress))
+        too_small = small_split_warning(len(validation), settings) if dataset.by_class else None
+        trials = gate_on("validation", validation, [screening.train])
+        fewest = ASSUMED_BITS if too_small else MIN_BITS
+        fixed = prepared.with_widths(narrowest_widths(prepared, trials, fewest, settings, progress))
     else:
         progress("rounding the weights")
         fixed = prepared.with_settings(settings)
 
-    progress(f"classifying {len(test):,} test images")
-    lenders = [validation, replace(screening.train, bounds=None)]
-    gate = Gate(prepared.network, test, lenders, screening.outliers["test"])
+    progress(f"judging {len(test):,} test samples")
+    gate = gate_on("test", test, [validation, replace(screening.train, bounds=None)])
     verdict = gate.judge(fixed)
-    in_float, in_fixed = verdict.in_float[: len(test)], verdict.in_fixed[: len(test)]
-    named, scores = len(dataset.classes), prod(network.nodes[-1].output_shape)
-    classes = (*dataset.classes, *map(str, range(named, scores)))
-    warnings = (
-        spare_scores_warning(scores, named),
-        scaling_warning(prepared.network, dataset, in_float),
-        screening.warning,
-        too_small,
-    )
-    float_counts, fixed_counts = counted(test.labels, in_float), counted(test.labels, in_fixed)
+    if isinstance(verdict, Difference):
+        classes, measures = dataset.classes, verdict.measures
+        float_counts, fixed_counts = verdict.float_counts, verdict.fixed_counts
+        advice = [misfit_warning(measures)]
+    else:
+        in_float, in_fixed = verdict.in_float[: len(test)], verdict.in_fixed[: len(test)]
+        named, scores = len(dataset.classes), prod(network.nodes[-1].output_shape)
+        classes, measures = (*dataset.classes, *map(str, range(named, scores))), None
+        float_counts, fixed_counts = counted(test.labels, in_float), counted(test.labels, in_fixed)
+        advice = [
+            spare_scores_warning(scores, named),
+            scaling_warning(prepared.network, dataset, in_float),
+        ]
     ordinary = replace(validation, bounds=screening.train.bounds)
     evaluation = Evaluation(
         classes=classes,
-        float_confusion=as_matrix(float_counts, len(classes)),
-        fixed_confusion=as_matrix(fixed_counts, len(classes)),
+        float_confusion=as_matrix(float_counts, len(classes)) if float_counts else None,
+        fixed_confusion=as_matrix(fixed_counts, len(classes)) if fixed_counts else None,
         float_counts=float_counts,
         fixed_counts=fixed_counts,
         layers=layer_errors(prepared.source, fixed, ordinary),
         calibration_images=len(prepared.calibration.samples) if prepared.calibration else 0,
-        warnings=tuple(filter(None, warnings)),
+        warnings=tuple(filter(None, (*advice, screening.warning, too_small))),
+        measures=measures,
     )
     if verdict.passes(settings.max_accuracy_drop):
         return fixed, evaluation
@@ -98,11 +113,13 @@ def _quantize_and_judge(
     def calibrated() -> Prepared:
         return prepare(network, dataset, settings.model_copy(update={"format": None}))
 
-    def judge(trial: QuantizeSettings) -> Verdict:
+    def judge(trial: QuantizeSettings) -> Verdict | Difference:
         return gate.judge((calibrated() if settings.format else prepared).with_settings(trial))
 
     progress("finding the layers that lose most, and trying remedies")
-    lost = gate.samples(verdict.to_blame(settings.max_accuracy_drop))
+    lost = [test]
+    if isinstance(gate, Gate) and isinstance(verdict, Verdict):
+        lost = gate.samples(verdict.to_blame(settings.max_accuracy_drop))
     with np.errstate(over="ignore", invalid="ignore"):
         errors = score_errors(prepared.source, fixed, lost)
     raise WinoforgeError(gate_message(evaluation, verdict, errors, settings, judge))

@@ -31,16 +31,20 @@ def checks(results: Results) -> list[Check]:
 
 def _accuracy(results: Results) -> Check:
     evaluation = results.evaluation
-    lost = correct(evaluation.float_counts) - correct(evaluation.fixed_counts)
-    change = f"{abs(lost):,} {'fewer' if lost > 0 else 'more'}" if lost else "as many"
-    detail = (
-        f"Of {evaluation.test_images:,} test images, fixed point gets {change} right "
-        f"{'than' if lost else 'as'} float."
-    )
+    if measures := evaluation.measures:
+        drop, detail = measures.worst.drop, measures.finding()
+    else:
+        lost = correct(evaluation.float_counts) - correct(evaluation.fixed_counts)
+        change = f"{abs(lost):,} {'fewer' if lost > 0 else 'more'}" if lost else "as many"
+        drop = lost / evaluation.test_images
+        detail = (
+            f"Of {evaluation.test_images:,} test images, fixed point gets {change} right "
+            f"{'than' if lost else 'as'} float."
+        )
     if results.allowed_drop >= 1:
         return Check("not run", "Accuracy gate", f"It is turned off. {detail}")
     state: Literal["passed", "attention"] = (
-        "passed" if lost / evaluation.test_images <= results.allowed_drop else "attention"
+        "passed" if drop <= results.allowed_drop else "attention"
     )
     return Check(state, "Accuracy gate", f"{detail} It may lose {100 * results.allowed_drop:g}%.")
 

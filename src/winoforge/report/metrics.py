@@ -37,6 +37,14 @@ def class_scores(counts: Counts, classes: int) -> list[ClassScores]:
     ]
 
 
+def overlaps(counts: Counts, classes: int) -> list[float | None]:
+    """Each class's intersection over union. None for a class that the labels lack."""
+    return [
+        None if each.sensitivity is None or each.f1 is None else each.f1 / (2 - each.f1)
+        for each in class_scores(counts, classes)
+    ]
+
+
 def macro_average(scores: list[ClassScores]) -> ClassScores:
     def mean(values: list[float | None]) -> float | None:
         known = [value for value in values if value is not None]

@@ -1,6 +1,5 @@
 """The `report` stage: one HTML file that needs no network and no script."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -9,9 +8,18 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from winoforge.data.store import SPLITS, Dataset
-from winoforge.quantize.evaluation import LayerEvaluation
+from winoforge.ir.integer import IntGraph
+from winoforge.network.lower import lower
+from winoforge.objectives.table import OBJECTIVES
 from winoforge.report.checks import checks
-from winoforge.report.metrics import class_scores, commonest_errors, macro_average, wilson_interval
+from winoforge.report.examples import galleries, legend
+from winoforge.report.metrics import (
+    class_scores,
+    commonest_errors,
+    macro_average,
+    overlaps,
+    wilson_interval,
+)
 from winoforge.report.pictures import ladder_plot, thumbnail, training_plot
 from winoforge.report.results import Record, Results, load_results
 from winoforge.report.suitability import suitability
@@ -22,6 +30,7 @@ from winoforge.search.score import band
 
 STATES = ("busy", "starved", "blocked")
 SAMPLES_A_CLASS = 8
+SAMPLES_IN_A_ROW = 14
 MAX_SAMPLES = 160
 MAX_MATRIX = 16  # classes; with more, the commonest errors are listed instead
 MAX_ROWS = 100  # of a table with a row a class
@@ -53,21 +62,26 @@ def render_page(results: Results) -> str:
         # The page gets passed around, so it names no folder of the machine that made it.
         title=f"{PurePath(results.model).name} on {_short_path(results.source)}",
         checks=checks(results),
-        class_rows=_class_rows(results.data),
+        bits=_width_range(results.fixed.graph),
         activity=_activity(results.sim),
         **_search_values(results),
-        **_accuracy_values(results),
+        **(_output_values if results.evaluation.measures else _accuracy_values)(results),
     )
 
 
 def _search_values(results: Results) -> dict[str, Any]:
     search, settings = results.search, results.search_settings
     trained = any(history.epochs for history in results.histories.values())
+    metric = OBJECTIVES[results.data.objective].metric
     searched = len(search.candidates) > 1
-    networks = {0: results.original, search.chosen: results.chosen}
+    networks = {0: results.original, search.chosen: results.trained.network}
     return {
-        "training_plot": training_plot(results.histories, search.chosen) if trained else None,
-        "ladder_plot": ladder_plot(search, settings.max_accuracy_drop) if searched else None,
+        "training_plot": training_plot(results.histories, search.chosen, metric)
+        if trained
+        else None,
+        "ladder_plot": ladder_plot(search, settings.max_accuracy_drop, metric)
+        if searched
+        else None,
         "suitability": {index: suitability(each, settings) for index, each in networks.items()},
     }
 
@@ -82,8 +96,8 @@ def _accuracy_values(results: Results) -> dict[str, Any]:
         rows = sorted(tested, key=lambda row: row[1][1].f1 or 0)[:MAX_ROWS]
     large = len(evaluation.classes) > MAX_MATRIX
     return {
-        "bits": _width_range(evaluation.layers),
-        "interval": wilson_interval(evaluation.fixed_accuracy, evaluation.test_images),
+        "class_rows": _class_rows(results.data),
+        "interval": wilson_interval(evaluation.fixed_accuracy or 0, evaluation.test_images),
         "class_scores": rows,
         "float_cells": {(actual, predicted): count for actual, predicted, count in exact},
         "average_scores": [macro_average(each) for each in scores],
@@ -91,11 +105,23 @@ def _accuracy_values(results: Results) -> dict[str, Any]:
     }
 
 
-def _width_range(layers: Sequence[LayerEvaluation]) -> str:
-    """Without the scores, which are wide at any setting."""
-    last = max((index for index, row in enumerate(layers) if row.weight_bits), default=1)
-    widths = {row.activation_bits for row in layers[:last]}
-    widths |= {row.weight_bits for row in layers if row.weight_bits}
+def _output_values(results: Results) -> dict[str, Any]:
+    evaluation, data = results.evaluation, results.data
+    counts = (evaluation.float_counts, evaluation.fixed_counts)
+    return {
+        "galleries": galleries(lower(results.trained), results.fixed, data),
+        "colours": [] if OBJECTIVES[data.objective].by_class else legend(data.classes),
+        "overlaps": [overlaps(each, len(data.classes)) for each in counts if each],
+        "split_sizes": [len(data.split(name)) for name in SPLITS],
+        "samples": [thumbnail(raw) for raw in data.split("train").raw(slice(SAMPLES_IN_A_ROW))],
+    }
+
+
+def _width_range(graph: IntGraph) -> str:
+    """Of the input and of what is multiplied. The outputs are wide at any setting."""
+    weighted = [layer for layer in graph.layers if layer.weight_bits]
+    widths = {graph.input_format.bits, *(layer.input_format.bits for layer in weighted)}
+    widths |= {layer.weight_bits for layer in weighted}
     return f"{min(widths)} to {max(widths)}" if len(widths) > 1 else str(max(widths))
 
 

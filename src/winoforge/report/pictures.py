@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Mapping
+from math import isqrt
 from typing import Any
 
 import matplotlib.style
@@ -35,7 +36,7 @@ _STYLE: list[Any] = [
 ]
 
 
-def training_plot(histories: Mapping[int, History], chosen: int) -> str:
+def training_plot(histories: Mapping[int, History], chosen: int, metric: str) -> str:
     with matplotlib.style.context(_STYLE):
         figure = Figure((10, 3))
         for axes, measure in zip(figure.subplots(1, 2), ("loss", "accuracy"), strict=True):
@@ -51,14 +52,14 @@ def training_plot(histories: Mapping[int, History], chosen: int) -> str:
                 )
             if own.kept_epoch < len(own.epochs):
                 axes.axvline(own.kept_epoch, color=INK, ls=":", lw=1, label="epoch kept")
-            axes.set(xlabel="epoch", ylabel=measure)
+            axes.set(xlabel="epoch", ylabel=measure if measure == "loss" else metric)
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
         return _svg(figure)
 
 
-def ladder_plot(search: SearchResult, allowed_drop: float) -> str:
+def ladder_plot(search: SearchResult, allowed_drop: float, metric: str) -> str:
     trained = [
         (index, candidate.macs, candidate.validation_accuracy)
         for index, candidate in enumerate(search.candidates)
@@ -81,7 +82,7 @@ def ladder_plot(search: SearchResult, allowed_drop: float) -> str:
             axes.plot(
                 skipped, [0.04] * len(skipped), "x", color=GREY, transform=foot, label="skipped"
             )
-        axes.set(xlabel="MACs an image", ylabel="validation accuracy")
+        axes.set(xlabel="MACs an image", ylabel=f"validation {metric}")
         sizes = [candidate.macs for candidate in search.candidates]
         if max(sizes) > 10 * min(sizes):
             axes.set_xscale("log")
@@ -95,12 +96,25 @@ def ladder_plot(search: SearchResult, allowed_drop: float) -> str:
         return _svg(figure)
 
 
+def scatter_plot(wanted: NDArray[Any], found: NDArray[Any], against: str) -> str:
+    with matplotlib.style.context(_STYLE):
+        figure = Figure((3.4, 3.2))
+        axes = figure.subplots()
+        axes.axline((float(wanted[0]),) * 2, slope=1, color=GREY, lw=0.8, zorder=1)
+        axes.plot(wanted, found, ".", color=BLUE, ms=4, alpha=0.6)
+        axes.set(xlabel=against, ylabel="fixed point")
+        return _svg(figure)
+
+
 def thumbnail(raw: NDArray[Any]) -> str:
     """Images as they are. Any other sample is its first channel, stretched from black to white."""
     if raw.dtype == np.uint8 and raw.shape[2] <= 4:
         pixels = raw[..., :3] if raw.shape[2] >= 3 else raw[..., 0]
     else:
         values = np.abs(raw) if np.iscomplexobj(raw) else raw.astype(np.float64)
+        if values.ndim == 3 and values.shape[:2] == (1, 1):  # a vector, folded into rows
+            side = max(n for n in range(1, isqrt(values.size) + 1) if values.size % n == 0)
+            values = values.reshape(side, -1)
         if values.ndim == 3 and values.shape[2] != 3:
             values = values[..., 0]
         pixels = (255 * (values - values.min()) / (np.ptp(values) or 1)).astype(np.uint8)

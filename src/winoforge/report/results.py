@@ -12,6 +12,7 @@ from winoforge.families.resources import Resources, total
 from winoforge.flows.amd.hls import HlsResult
 from winoforge.flows.bitstream import Bitstream
 from winoforge.flows.open.model import Synthesis
+from winoforge.ir.integer import IntNetwork
 from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.pipeline.model import Plan
 from winoforge.quantize.evaluation import Evaluation
@@ -56,7 +57,8 @@ class Results:
     allowed_drop: float  # in quantising
     search_settings: SearchSettings
     original: Network
-    chosen: Network
+    trained: TrainedNetwork
+    fixed: IntNetwork
     data: Dataset
     histories: dict[int, History]
     search: SearchResult
@@ -92,7 +94,8 @@ def load_results(job: Job) -> Results:
         allowed_drop=params["allowed_drop"],
         search_settings=SearchSettings.model_validate(params["search"]),
         original=Network.model_validate(params["original"]),
-        chosen=TrainedNetwork.load(job.inputs["trained"]).network,
+        trained=TrainedNetwork.load(job.inputs["trained"]),
+        fixed=IntNetwork.load(job.inputs["quantized"]),
         data=Dataset.open(job.inputs["data"]),
         histories={int(n): history for n, history in each("train", History.load).items()},
         search=SearchResult.load(job.inputs["search"]),

@@ -61,7 +61,11 @@ def closing_lines(build: Path) -> list[str]:
     if quantize := read("quantize.json"):
         fixed, exact = quantize["fixed_accuracy"], quantize["float_accuracy"]
         basis = f"counted on {quantize['test_images']:,} test images"
-        rows.append(("accuracy", f"{fixed:.2%} in fixed point, {exact:.2%} in float ({basis})"))
+        if metric := quantize.get("metric", "accuracy"):
+            rows.append((metric, f"{fixed:.2%} in fixed point, {exact:.2%} in float ({basis})"))
+        else:
+            text = f"{quantize['agreement']:.2%} of fixed point with float, without labels"
+            rows.append(("agreement", f"{text} ({basis})"))
     sim = read("sim.json")
     for engine, check in (("C++", read("csim.json")), ("RTL", sim)):
         if check:

@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from winoforge.runtime import description
+from winoforge.runtime.answers import ANSWERS
+from winoforge.runtime.coding import decoded
 from winoforge.runtime.description import Model
 from winoforge.runtime.drivers import driver_for
 from winoforge.runtime.errors import WinoforgeError
@@ -35,6 +37,7 @@ class Accelerator:
         self.classes = model.classes
         self._model = model
         self._core_rate: float | None = None  # images a second that a board's core is planned for
+        self._answers = ANSWERS[model.objective](model)
         self._transport: Transport | None = transport
         self._lock = threading.Lock()
 
@@ -91,8 +94,11 @@ class Accelerator:
         opened._core_rate = hardware.core_images_per_second
         return opened
 
-    def predict(self, samples: ArrayLike) -> NDArray[np.float32]:
-        """Scores, a row a sample, from before any final softmax.
+    def predict(self, samples: ArrayLike) -> Any:
+        """A classifier's scores, a row a sample, from before any final softmax.
+
+        For any other objective, the output as the model gives it: a float32 array in its own shape
+        or, for several outputs, a dict of such arrays by name, in the model's order.
 
         `samples` is a batch of raw values as the data set held them, such as pixels from 0 to 255.
         A RuntimeWarning tells if they are on another scale, or if the input clips them.
@@ -110,7 +116,7 @@ class Accelerator:
         check_finite(raw)  # here, since a batch would count its own rows
         return self._scores(len(raw), lambda part: raw[part])
 
-    def predict_files(self, paths: Iterable[str | os.PathLike[str]]) -> NDArray[np.float32]:
+    def predict_files(self, paths: Iterable[str | os.PathLike[str]]) -> Any:
         """Like `predict`, on image files, which are read exactly as they were for training."""
         if isinstance(paths, str | os.PathLike):
             raise WinoforgeError("predict_files takes a list of files. For one, pass [path].")
@@ -119,10 +125,11 @@ class Accelerator:
 
     def classify(self, scores: NDArray[np.float32]) -> list[str]:
         """The class of each row of scores. An output that has no class goes by its number."""
-        threshold = self._model.threshold
-        winners = scores.argmax(axis=1) if threshold is None else scores[:, 0] > threshold
-        names = self.classes
-        return [names[n] if n < len(names) else str(n) for n in map(int, winners)]
+        return self._answers.classes(scores)
+
+    def masks(self, scores: NDArray[np.float32]) -> NDArray[np.int64]:
+        """For `objective: pixels`: each pixel's class number, [sample][height][width]."""
+        return self._answers.masks(scores)
 
     def close(self) -> None:
         with self._lock:
@@ -136,7 +143,7 @@ class Accelerator:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _scores(self, count: int, raw: Callable[[slice], NDArray[Any]]) -> NDArray[np.float32]:
+    def _scores(self, count: int, raw: Callable[[slice], NDArray[Any]]) -> Any:
         model = self._model
         watch = Watch(model.data_range, model.input, model.preprocessing.dtype == "uint8")
 
@@ -149,7 +156,8 @@ class Accelerator:
         integers = run_integers(self, count, encoded)
         if complaint := watch.complaint():
             warnings.warn(complaint, RuntimeWarning, stacklevel=3)
-        return model.output.decode(integers)
+        stream = decoded(model.parts, model.codings or (model.output,), integers)
+        return self._answers.result(stream)
 
 
 def run_integers(

@@ -10,11 +10,12 @@ from typing import Any
 from winoforge.runtime.coding import Coding
 from winoforge.runtime.errors import WinoforgeError
 from winoforge.runtime.layout import Record
+from winoforge.runtime.outputs import Output
 from winoforge.runtime.preprocess import Preprocessing
 from winoforge.runtime.ranges import DataRange
 
 FILE = "accelerator.json"
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Model:
     outputs: int  # scores a sample
     threshold: float | None  # a lone score above this means the second class
     data_range: DataRange | None = None  # format 1 has none
+    # New in format 3.
+    objective: str = "classes"
+    parts: tuple[Output, ...] = ()  # the model's outputs
+    codings: tuple[Coding, ...] = ()  # one for each, in place of `output`
 
 
 @dataclass(frozen=True)
@@ -63,11 +68,14 @@ def load_description(folder: Path) -> tuple[Model, Hardware]:
             Model(
                 classes=tuple(model["classes"]),
                 preprocessing=Preprocessing.from_json(json.dumps(model["preprocessing"])),
-                input=_coding(model["input"]),
-                output=_coding(model["output"]),
+                input=Coding(**_fields(model["input"])),
+                output=Coding(**_fields(model["output"])),
                 outputs=model["outputs"],
                 threshold=model["threshold"],
                 data_range=DataRange(**model["data_range"]) if model.get("data_range") else None,
+                objective=model.get("objective", "classes"),
+                parts=tuple(Output(**_fields(each)) for each in model.get("parts", ())),
+                codings=tuple(Coding(**_fields(each)) for each in model.get("codings", ())),
             ),
             Hardware(**(hardware | records)),
         )
@@ -77,8 +85,9 @@ def load_description(folder: Path) -> tuple[Model, Hardware]:
         ) from error
 
 
-def _coding(record: dict[str, Any]) -> Coding:
-    fields: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in record.items()
-    }
-    return Coding(**fields)
+def _fields(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: _tuples(value) for key, value in record.items()}
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value

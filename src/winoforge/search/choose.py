@@ -27,7 +27,7 @@ def search(job: Job) -> None:
         for index, candidate in enumerate(job.params["candidates"])
     ]
     if folders:
-        chosen, reason = choose(results, settings)
+        chosen, reason = choose(results, settings, job.params.get("metric", "accuracy"))
         weights = folders[chosen] / WEIGHTS
         _warn(job, results, chosen, settings)
     else:
@@ -38,7 +38,9 @@ def search(job: Job) -> None:
     job.output("build/search.json").write_text(record.model_dump_json(indent=1) + "\n", "utf-8")
 
 
-def choose(results: Sequence[CandidateResult], settings: SearchSettings) -> tuple[int, str]:
+def choose(
+    results: Sequence[CandidateResult], settings: SearchSettings, metric: str = "accuracy"
+) -> tuple[int, str]:
     """The cheapest within the allowed drop of the best. Accuracy does not fall steadily down a
     ladder, so a poor candidate says nothing about those after it.
     """
@@ -50,7 +52,7 @@ def choose(results: Sequence[CandidateResult], settings: SearchSettings) -> tupl
     best = max(accuracy.values())
     usable = [index for index in accuracy if not results[index].unusable]
     close = [i for i in usable if best - accuracy[i] <= settings.max_accuracy_drop + _TOLERANCE]
-    margin = f"{100 * settings.max_accuracy_drop:g}% of the best validation accuracy, {best:.1%}"
+    margin = f"{100 * settings.max_accuracy_drop:g}% of the best validation {metric}, {best:.1%}"
     if close:
         chosen = min(close, key=lambda index: (results[index].macs, -accuracy[index]))
         return chosen, f"It has the fewest MACs of those within {margin}."

@@ -13,9 +13,11 @@ from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.ir.geometry import Shape
 from winoforge.network.graph import Network, TrainedNetwork
+from winoforge.objectives.table import OBJECTIVES
 from winoforge.ops.dense import Dense
 from winoforge.ops.table import OPS
 from winoforge.pipeline.identifiers import layer_ids
+from winoforge.runtime.outputs import Output
 from winoforge.search.candidate import Candidate
 from winoforge.search.ladder import Rung, head_rungs, ladder
 
@@ -32,10 +34,17 @@ class Outline(Frozen):
     weight_files: tuple[str, ...] = ()  # further files in which that one keeps them
     model_input: ModelInput = ModelInput()
     node_ops: tuple[str, ...] = ()  # those that are left in any candidate, once it is lowered
+    objective: str = "classes"
+    metric: str = "accuracy"  # the objective's
+    outputs: tuple[Output, ...] = ()  # only where the labels depend on them
 
     def op_modules(self) -> list[str]:
-        """For a step that works on the whole network. Every candidate has the same layers."""
-        return OPS.modules(self.candidates[0].network.op_names())
+        """For a step that works on the whole network: its ops and its objective.
+
+        Every candidate has the same layers.
+        """
+        ops = OPS.modules(self.candidates[0].network.op_names())
+        return [*ops, *OBJECTIVES.modules([self.objective])]
 
 
 def make_outline(
@@ -48,13 +57,16 @@ def make_outline(
     classes = tuple(survey.classes)
     path = model_path(root, project.model)
     fine_tuned = project.train is not None and path.suffix.lower() not in (".yaml", ".yml")
-    if fine_tuned:
+    by_class = survey.labelled and OBJECTIVES[project.objective].by_class
+    if not by_class:
+        model, classes = _classless_model(path, project, survey)
+    elif fine_tuned:
         model = load_model(path, outputs=project.outputs)
     else:
         model, classes = _model_and_classes(path, project.outputs, survey)
     network = model.network if isinstance(model, TrainedNetwork) else model
     model_input = _model_input(path, project.outputs, network, isinstance(model, TrainedNetwork))
-    if isinstance(model, TrainedNetwork) and not fine_tuned and survey.array_shape:
+    if isinstance(model, TrainedNetwork) and by_class and not fine_tuned and survey.array_shape:
         from winoforge.runtime.arrangement import Arrangement
         from winoforge.search.layout_trial import refuse_channels_first
 
@@ -62,14 +74,17 @@ def make_outline(
         arrangement = Arrangement(shape, model_input.sizes or shape, model_input.planes, layout)
         if layout is None and arrangement.is_ambiguous(survey.array_shape):
             refuse_channels_first(root, project.dataset, model, model_input, classes)
-    if fine_tuned:
+    if fine_tuned and by_class:
         network = _with_classes(network, len(classes), project.model)
-    _check_class_weights(project, classes)
+    _check_training(project, network, classes)
     found = candidates(network, project.search, lambda rung: _planned(rung, project, boards))
     return Outline(
         input_shape=network.input_shape,
         model_input=model_input,
         classes=classes,
+        objective=project.objective,
+        metric=OBJECTIVES[project.objective].metric,
+        outputs=network.described_outputs() if survey.labelled and not by_class else (),
         layer_ids=tuple(layer_ids(node.name for node in lower_structure(network)).values()),
         candidates=tuple(found),
         node_ops=tuple(sorted({n.op for each in found for n in lower_structure(each.network)})),
@@ -100,6 +115,31 @@ def candidates(
         candidate.model_copy(update={"skipped": _why_skipped(index, candidate, search)})
         for index, candidate in enumerate(found)
     ]
+
+
+def _classless_model(
+    path: Path, project: Project, survey: "Survey"
+) -> tuple[Network | TrainedNetwork, tuple[str, ...]]:
+    """For data whose samples have no class: other labels, or none."""
+    from winoforge.frontends.load import load_model
+    from winoforge.network.check import check_classifier
+
+    kind = OBJECTIVES[project.objective]
+    model = load_model(path, len(survey.classes) or None, project.outputs, scores=kind.by_class)
+    network = model.network if isinstance(model, TrainedNetwork) else model
+    if not survey.labelled and (network is model or project.train or project.search):
+        needs = "is not trained" if network is model else "is to be trained (`train`, `search`)"
+        raise WinoforgeError(
+            f"{project.dataset.source}: gives no labels, but {project.model} {needs}. Give class "
+            "folders, an array y, or images/ with masks/. For an autoencoder, set `objective: "
+            "values` and `dataset.labels: inputs`."
+        )
+    if kind.by_class:
+        try:
+            check_classifier(network)
+        except WinoforgeError as error:
+            raise WinoforgeError(f"{project.model}: {error}") from error
+    return model, kind(network.described_outputs(), survey.classes).class_names()
 
 
 def _model_and_classes(
@@ -230,7 +270,10 @@ def _check_choice(found: Sequence[Candidate], search: SearchSettings) -> None:
         )
 
 
-def _check_class_weights(project: Project, classes: Sequence[str]) -> None:
+def _check_training(project: Project, network: Network, classes: tuple[str, ...]) -> None:
+    if project.train:
+        objective = OBJECTIVES[project.objective](network.described_outputs(), classes)
+        objective.check_training(project.train)
     weights = project.train and project.train.class_weights
     if isinstance(weights, dict) and (unknown := [name for name in weights if name not in classes]):
         raise WinoforgeError(

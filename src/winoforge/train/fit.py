@@ -1,19 +1,21 @@
 """The training loop. Importing this starts TensorFlow."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from math import ceil, isfinite
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
-from numpy.typing import NDArray
 
 from winoforge.config.training import Augmentation, TrainSettings
 from winoforge.data.store import Dataset, Split
 from winoforge.errors import WinoforgeError
 from winoforge.ir.bundle import Arrays
 from winoforge.network.graph import Network, TrainedNetwork
+from winoforge.objectives.objective import Loss, Objective
+from winoforge.train.head import Head
 from winoforge.train.history import Epoch, History
 from winoforge.train.keras_model import to_keras, weights_of
 from winoforge.train.standardize import standardize
@@ -28,6 +30,22 @@ _OPTIMIZERS: dict[str, Callable[..., Any]] = {
 }
 
 
+@dataclass(frozen=True)
+class _Judge:
+    objective: Objective
+    loss: Loss
+
+    def run(self, step: Any, batches: Iterable[tuple[Any, Any]]) -> tuple[float, float]:
+        """The mean loss and the accuracy. `step` gives a batch's summed loss and its stream."""
+        total, samples, tally = 0.0, 0, np.zeros(())
+        for x, targets in batches:
+            loss, stream = step(x, targets)
+            total, samples = total + float(loss), samples + len(x)
+            with np.errstate(over="ignore", invalid="ignore"):  # the loss tells of divergence
+                tally = tally + self.objective.tally(stream.numpy(), targets)
+        return total / samples, self.objective.accuracy(tally)
+
+
 def fit(
     network: Network,
     start: Mapping[str, Arrays],
@@ -38,16 +56,20 @@ def fit(
 ) -> tuple[TrainedNetwork, History]:
     """Without settings, the starting weights are only scored. One batch is in memory at a time."""
     keras.utils.set_random_seed(seed)
-    logits = _before_final_sigmoid(network)
-    model = to_keras(logits, start, seed)
+    head = Head.of(network, data)
+    objective = data.objective_for(head.network.described_outputs())
+    model = to_keras(head.network, head.levelled(start), seed)
     if not start and settings and settings.initialization == "fitted":
         standardize(model, data.split("train"))
-    validate = _validator(model, data.split("validation"), (settings or TrainSettings()).batch_size)
+    batch_size = (settings or TrainSettings()).batch_size
+    targets = data.split("train").target_batches(batch_size)
+    judge = _Judge(objective, objective.loss(tf, targets, settings or TrainSettings()))
+    validate = _validator(model, judge, data.split("validation"), batch_size)
     if settings is None:
         history = History(epochs=(), kept_epoch=0, validation_accuracy=validate()[1])
         return TrainedNetwork(network, dict(start)), history
 
-    run_epoch = _trainer(model, data, settings, seed)
+    run_epoch = _trainer(model, judge, data, settings, seed)
     epochs: list[Epoch] = []
     kept, weights = 0, dict(start)
     for number in range(1, settings.epochs + 1):
@@ -67,9 +89,11 @@ def fit(
                 validation_accuracy=validation_accuracy,
             )
         )
-        progress(f"{prefix}: loss {loss:.3f}, validation accuracy {validation_accuracy:.1%}")
+        progress(
+            f"{prefix}: loss {loss:.3f}, validation {objective.metric} {validation_accuracy:.1%}"
+        )
         if not (settings.patience and kept) or validation_loss < epochs[kept - 1].validation_loss:
-            kept, weights = number, weights_of(logits, model)
+            kept, weights = number, head.restored(weights_of(head.network, model))
         elif number - kept >= settings.patience:
             break
     return TrainedNetwork(network, weights), History(
@@ -78,15 +102,6 @@ def fit(
         validation_accuracy=epochs[kept - 1].validation_accuracy,
         device="gpu" if tf.config.get_visible_devices("GPU") else "cpu",
     )
-
-
-def class_weights(data: Dataset, settings: TrainSettings) -> NDArray[np.float32]:
-    if settings.class_weights == "balanced":
-        counts = np.bincount(data.split("train").labels, minlength=len(data.classes))
-        balanced: NDArray[np.float32] = (counts.mean() / np.maximum(counts, 1)).astype(np.float32)
-        return balanced
-    named = settings.class_weights or {}
-    return np.array([named.get(name, 1) for name in data.classes], np.float32)
 
 
 def learning_rate(settings: TrainSettings, steps: int) -> Any:
@@ -115,7 +130,7 @@ def augmenters(settings: Augmentation, seed: int) -> list[Any]:
 
 
 def _trainer(
-    model: Any, data: Dataset, settings: TrainSettings, seed: int
+    model: Any, judge: _Judge, data: Dataset, settings: TrainSettings, seed: int
 ) -> Callable[[Callable[..., None]], tuple[float, float]]:
     """A function that trains for one epoch, and gives its mean loss and accuracy."""
     split = data.split("train")
@@ -124,64 +139,48 @@ def _trainer(
     rate = learning_rate(settings, len(starts) * settings.epochs)
     optimizer = _OPTIMIZERS[settings.optimizer](rate, **options)
     optimizer.build(model.trainable_variables)
-    weights, changes = class_weights(data, settings), augmenters(settings.augment, seed)
+    changes = augmenters(settings.augment, seed)
     shuffler = np.random.default_rng(seed)
 
     def step(x: Any, labels: Any) -> Any:
         for change in changes:
             x = change(x, training=True)
         with tf.GradientTape() as tape:
-            losses, correct = _judge(model(x, training=True), labels)
-            loss = tf.reduce_mean(losses * tf.gather(weights, labels))
+            stream = model(x, training=True)
+            losses, weighted = judge.loss(stream, labels)
+            loss = tf.reduce_mean(weighted)
         optimizer.apply(tape.gradient(loss, model.trainable_variables))
-        return tf.stack([tf.reduce_sum(losses), correct])
+        return tf.reduce_sum(losses), stream
 
-    compiled = _compiled(step, model)
+    compiled = _compiled(step, model, split)
 
-    def run_epoch(progress: Callable[..., None]) -> tuple[float, float]:
-        order, totals = shuffler.permutation(len(split)), np.zeros(2)
+    def batches(progress: Callable[..., None]) -> Iterator[tuple[Any, Any]]:
+        order = shuffler.permutation(len(split))
         for number, start in enumerate(starts, 1):
             batch = order[start : start + settings.batch_size]
-            totals += compiled(split.read(batch), split.labels[batch]).numpy()
+            yield split.read(batch), split.targets(batch)
             if number % ceil(len(starts) / 10) == 0:
                 progress(number / len(starts))
-        return float(totals[0] / len(split)), float(totals[1] / len(split))
 
-    return run_epoch
+    return lambda progress: judge.run(compiled, batches(progress))
 
 
-def _validator(model: Any, split: Split, batch_size: int) -> Callable[[], tuple[float, float]]:
+def _validator(
+    model: Any, judge: _Judge, split: Split, batch_size: int
+) -> Callable[[], tuple[float, float]]:
     if not len(split):
         raise WinoforgeError("train: the validation split is empty. Add samples to each class.")
 
     def step(x: Any, labels: Any) -> Any:
-        losses, correct = _judge(model(x, training=False), labels)
-        return tf.stack([tf.reduce_sum(losses), correct])
+        stream = model(x, training=False)
+        return tf.reduce_sum(judge.loss(stream, labels)[0]), stream
 
-    compiled = _compiled(step, model)
-
-    def validate() -> tuple[float, float]:
-        totals = sum((compiled(*batch).numpy() for batch in split.batches(batch_size)), np.zeros(2))
-        return float(totals[0] / len(split)), float(totals[1] / len(split))
-
-    return validate
+    compiled = _compiled(step, model, split)
+    return lambda: judge.run(compiled, split.batches(batch_size))
 
 
-def _compiled(step: Callable[[Any, Any], Any], model: Any) -> Any:
-    signature = [tf.TensorSpec(model.input_shape, tf.float32), tf.TensorSpec([None], tf.int64)]
+def _compiled(step: Callable[[Any, Any], Any], model: Any, split: Split) -> Any:
+    first = split.targets(slice(1))
+    targets = tf.TensorSpec([None, *first.shape[1:]], first.dtype)
+    signature = [tf.TensorSpec(model.input_shape, tf.float32), targets]
     return tf.function(step, input_signature=signature, autograph=False)
-
-
-def _judge(scores: Any, labels: Any) -> tuple[Any, Any]:
-    """Each sample's cross-entropy, and the count of right answers."""
-    if scores.shape[1] == 1:  # the log-odds of the second of two classes
-        scores = tf.concat([tf.zeros_like(scores), scores], axis=1)
-    losses = -tf.reduce_sum(tf.nn.log_softmax(scores) * tf.one_hot(labels, scores.shape[1]), axis=1)
-    return losses, tf.reduce_sum(tf.cast(tf.equal(tf.argmax(scores, axis=1), labels), tf.float32))
-
-
-def _before_final_sigmoid(network: Network) -> Network:
-    """The loss takes log-odds. A sigmoid keeps the scores' order, so the answers are the same."""
-    if network.layers[-1].gives_probabilities():
-        return network.model_copy(update={"layers": network.layers[:-1]})
-    return network
