@@ -36,6 +36,7 @@ GROUPS = (
     "boards",
     "report",
     "host",
+    "ip",
 )
 ALIASES = {"verify": ("csim", "sim")}
 SUMMARIES = {
@@ -45,8 +46,8 @@ SUMMARIES = {
     "hls": "Make each layer's IP with Vitis HLS",
     "rtl": "Write each layer's SystemVerilog and ROMs",
     "synth": "Synthesise each layer with Yosys",
-    "top": "Write each ECP5 board's top",
-    "route": "Place and route for each ECP5 board",
+    "top": "Write each serial board's top",
+    "route": "Place and route for each board of the open flow",
     "blockdesign": "Write each AMD board's Tcl, sources and constraints",
     "bitstream": "Make a bitstream for each listed board whose tools are present",
     "deploy": "Gather what each board's host needs into one folder",

@@ -24,7 +24,7 @@ def steps(context: Context) -> Iterator[Step]:
             *FAMILIES.modules(),
         ],
         params={
-            "hardware": hardware.model_dump(mode="json"),
+            "hardware": hardware.model_dump(mode="json", exclude={"name"}),
             "boards": [board.model_dump(mode="json") for board in context.boards],
             "link_bytes_per_second": {
                 board.name: LINKS[board.link].bytes_per_second(board, clock_mhz(board, hardware))

@@ -50,7 +50,7 @@ def declared_steps(root, network, boards=BOARDS, **hardware):
         boards=tuple(load_board(root, name) for name in boards),
         outline=SimpleNamespace(layer_ids=ids, op_modules=list, node_ops=()),
     )
-    groups = ("quantize", "plan", "rtl", "hls", "shell", "host")
+    groups = ("quantize", "plan", "rtl", "hls", "shell", "host", "ip")
     modules = (importlib.import_module(f"winoforge.tasks.{group}") for group in groups)
     return {step.name: step for module in modules for step in module.steps(context)}
 

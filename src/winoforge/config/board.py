@@ -24,6 +24,7 @@ TAKEN_NAMES = {
     "core",
     "csim",
     "data",
+    "ip",
     "layers",
     "logs",
     "reference",

@@ -1,8 +1,9 @@
 """The `hardware` section."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
 from winoforge.frozen import Frozen
 
@@ -29,3 +30,14 @@ class HardwareSettings(Frozen):
     # One clock for every board, or a clock by board name. Left out: each board's own default.
     clock_mhz: Megahertz | dict[str, Megahertz] | None = None
     engine: Literal["hls", "rtl"] = "hls"
+    name: str = "wf"  # starts every module and file of the exported IP
+
+    @field_validator("name")
+    @classmethod
+    def _is_an_identifier(cls, name: str) -> str:
+        if len(name) > 32 or not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name):
+            raise ValueError(
+                "starts the IP's modules, so it must be a letter and then up to 31 letters, "
+                "digits and single '_' between them, such as front_camera"
+            )
+        return name

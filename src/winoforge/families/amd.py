@@ -43,10 +43,12 @@ class Amd(Family):
 
 
 class UltraScalePlus(Amd):
+    title = "AMD UltraScale+"
     multiplier_bits = (27, 18)
 
 
 class Series7(Amd):
+    title = "AMD 7 series"
     multiplier_bits = (25, 18)
 
     def blocks(self, memory: Memory) -> float:

@@ -7,6 +7,7 @@ from winoforge.families.resources import Memory
 
 
 class Ecp5(Family):
+    title = "Lattice ECP5"
     multiplier_bits = (18, 18)
     block_kbit = 18
     yosys_script = "openflow/ecp5.ys.j2"

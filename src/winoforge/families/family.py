@@ -28,6 +28,11 @@ class Family(ABC):
 
     @property
     @abstractmethod
+    def title(self) -> str:
+        """Its maker's name for it."""
+
+    @property
+    @abstractmethod
     def multiplier_bits(self) -> tuple[int, int]:
         """One hard multiplier's signed operands, the wider first."""
 

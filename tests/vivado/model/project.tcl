@@ -76,11 +76,41 @@ command ipx::package_project {-root_dir: -vendor: -library: -taxonomy: -import_f
     set folder [dict get $given -root_dir]
     file mkdir $folder/src
     if {[dict exists $given -import_files]} { file copy {*}$::sources $folder/src }
-    spill $folder/component.xml "<spirit:vendor>[dict get $given -vendor]<\
-        <spirit:library>[dict get $given -library]< <spirit:name>$top< <xilinx:coreRevision>1<"
+    foreach file $::sources {
+        regsub -all -line {//.*$} [slurp $file] {} text
+        foreach {_ module} [regexp -all -inline -line {^\s+(\w+) #\(} $text] {
+            if {![dict exists $::modules $module]} { error "the module $module is missing" }
+        }
+    }
+    set ::core [dict merge $given [list top $top]]
+    dict set ::project core_revision 1
+    write_component
 }
+
+proc write_component {} {
+    product [dict get $::core -root_dir]/component.xml "<spirit:vendor>[dict get $::core -vendor]<\
+        <spirit:library>[dict get $::core -library]< <spirit:name>[dict get $::core top]<\
+        <xilinx:coreRevision>[dict get $::project core_revision]<"
+}
+
 command ipx::current_core {} {} { return core:current }
-command ipx::save_core {} core { name_of $core core }
+command ipx::save_core {} core {
+    name_of $core core
+    write_component
+}
+foreach step {create_xgui_files update_checksums check_integrity} {
+    command ipx::$step {} core { name_of $core core }
+}
+
+# Clocks and resets are interfaces too. Each is inferred from the top's attributes.
+command ipx::get_bus_interfaces {-of_objects:} name {
+    name_of [dict get $given -of_objects] core
+    set top [slurp [dict get $::modules [dict get $::core top]]]
+    shape_of [list describe_module $top] {}
+    foreach port [verilog_ports $top] {
+        if {[lindex [dict get $port info] 1] eq $name} { return interface:$name }
+    }
+}
 command close_project {} {} { lassign {} ::project ::sources ::modules }
 
 command generate_target {} {what design} {
@@ -102,6 +132,7 @@ command make_wrapper {-files: -top} {} {
 set settable {
     project {board_part target_language ip_repo_paths}
     fileset top
+    core {core_revision supported_families auto_family_support_level}
     file {used_in_synthesis synth_checkpoint_mode}
 }
 

@@ -1,0 +1,1 @@
+"""The core as an IP for a design of the user's own."""
