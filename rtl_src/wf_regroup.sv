@@ -82,10 +82,10 @@ module wf_regroup #(
   for (genvar b = 0; b < B_BANKS; b++) begin : g_b
     for (genvar c = 0; c < C_BANKS; c++) begin : g_c
       logic [SLICES*WRITE_B*RUN_BITS-1:0] stored;
+      wire chosen = write_index[0+:bits_for(B_BANKS)] == b && write_index[64+:bits_for(C_BANKS)] == c;
       wf_ram #(.WIDTH(SLICES * WRITE_B * RUN_BITS), .DEPTH(2 * BLOCK)) ram (
           .clk,
-          .write(write && write_index[0+:bits_for(B_BANKS)] == b
-                 && write_index[64+:bits_for(C_BANKS)] == c),
+          .write(write && chosen),
           .write_address, .write_data(in_data), .read(en), .read_address, .read_data(stored)
       );
       for (genvar run = 0; run < SLICES * WRITE_B; run++) begin : g_run
