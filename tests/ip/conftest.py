@@ -24,7 +24,10 @@ def other_network():
 def cores(tmp_path_factory):
     """Two exported folders by name. Their projects are gone."""
     folders = {}
-    for name, network, multipliers in (("camera", tiny_network(), 3), ("Radar_2", other_network(), 8)):
+    for name, network, multipliers in (
+        ("camera", tiny_network(), 3),
+        ("Radar_2", other_network(), 8),
+    ):
         root = tmp_path_factory.mktemp("project")
         write_project(root, network)
         steps = declared_steps(root, network, (), name=name, multipliers=multipliers)

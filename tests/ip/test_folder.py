@@ -9,11 +9,17 @@ import subprocess
 import pytest
 from pydantic import ValidationError
 
-from tests.host.project import CLASSES
+from tests.host.project import CLASSES, tiny_network
 from tests.vivado.builds import MODEL
 from winoforge.config.hardware import HardwareSettings
+from winoforge.ip.sheet import write_sheet
 from winoforge.ip.sources import literal
+from winoforge.pipeline.planner import make_plan
 from winoforge.runner.tools import run_tool
+from winoforge.runtime.coding import Coding
+from winoforge.runtime.description import Model
+from winoforge.runtime.outputs import Output
+from winoforge.runtime.preprocess import Preprocessing
 
 needs_tcl = pytest.mark.skipif(not shutil.which("tclsh"), reason="needs tclsh")
 
@@ -65,6 +71,24 @@ def test_the_data_sheet_gives_the_layout_and_the_scales(cores):
     assert ", ".join(CLASSES) in text
     stated = json.loads((cores["Radar_2"] / "Radar_2.json").read_text())["estimated"]
     assert f"{stated['latency_cycles']:,} cycles of latency" in text
+
+
+def test_the_data_sheet_gives_each_of_several_outputs_its_scale(tmp_path):
+    graph = tiny_network().graph
+    model = Model(
+        classes=(),
+        preprocessing=Preprocessing(graph.input_shape),
+        input=Coding(1, 0, 8),
+        output=Coding(1, 0, 8),
+        outputs=3,
+        threshold=None,
+        parts=(Output("box", (2,), map=(1, 1, 2)), Output("<seen>", (1,))),
+        codings=(Coding(0.25, 0, 8), Coding(0.125, 0, 8, functions=("sigmoid",))),
+    )
+    write_sheet(tmp_path, "wf", make_plan(graph.layers, HardwareSettings(), []), graph, model)
+    page = (tmp_path / "wf_datasheet.html").read_text()
+    assert re.search(r"Output box.*2 in each turn.* 0\.25<", page)
+    assert re.search(r"Output &lt;seen&gt;.* 0\.125, then sigmoid", page)
 
 
 def package(core, folder, *arguments):

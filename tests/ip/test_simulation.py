@@ -40,7 +40,8 @@ module packets;
   always @(posedge clk) begin
     now <= now + 1;
     if (in_valid && in_ready) sent <= sent + 1;
-    if (now > 1 && moves) $display("beat %0d %b %b", filling ? 0 : sent + 1, out_last, framing_error);
+    if (now > 1 && moves)
+      $display("beat %0d %b %b", filling ? 0 : sent + 1, out_last, framing_error);
   end
 endmodule
 """
@@ -54,7 +55,12 @@ def simulate(cores, tmp_path_factory):
     (folder / "both.sv").write_text(BOTH.replace("WEIGHTS", f"kernel.mac.rom.rom.{number}.rom"))
     command = ["verilator", "--binary", "--assert", "--top-module", "both", "both.sv"]
     for name, core in cores.items():
-        command += ["-F", core / f"{name}.f", core / f"{name}_tb.sv", f"-D{name.upper()}_ASSERTIONS"]
+        command += [
+            "-F",
+            core / f"{name}.f",
+            core / f"{name}_tb.sv",
+            f"-D{name.upper()}_ASSERTIONS",
+        ]
     built = run([*command, "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"], folder)
     assert built.returncode == 0, built.stdout
     return lambda *arguments: run([folder / "obj_dir/Vboth", *arguments], folder)

@@ -21,7 +21,11 @@ def export(job: Job) -> None:
     name, plan = job.params["name"], Plan.load(job.inputs["plan"])
     folder = job.output(FOLDER)
     folder.mkdir(exist_ok=True)
-    roms = [rom for design in plan.pipeline.designs for rom in listed_roms(job.inputs[f"rtl:{design.id}"])]
+    roms = [
+        rom
+        for design in plan.pipeline.designs
+        for rom in listed_roms(job.inputs[f"rtl:{design.id}"])
+    ]
     sources = write_sources(folder, name, plan.pipeline, job.inputs["rtl"], roms)
     with np.load(job.inputs["vectors"]) as vectors:
         write_bench(folder, name, plan.pipeline, vectors["inputs"], vectors["expected"])
