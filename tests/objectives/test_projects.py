@@ -137,3 +137,21 @@ def test_without_labels_the_gate_compares_with_float(objective, build):
     assert 4 < chosen.read("quantize.json")["layers"]["Conv0"]["weight_bits"] < 12
     with pytest.raises(WinoforgeError, match=r"gives no labels, but m\.onnx is to be trained"):
         build(train={"epochs": 1}, **project)
+
+
+@pytest.mark.parametrize("sigmoid", [False, True])
+def test_one_channel_tells_two_classes_apart_as_log_odds_or_as_probabilities(sigmoid, build):
+    def greener(g, x):
+        odds = g.Conv(x, np.reshape([-9.0, 9.0, 0.0], (1, 3, 1, 1)), [-2.0])
+        return g.MaxPool(g.Sigmoid(odds) if sigmoid else odds, kernel_shape=[2, 2], strides=[2, 2])
+
+    onnx.save(model := make(greener, (3, 16, 16)), "m.onnx")
+    exact = evaluated(model, np.moveaxis(X, 3, 1).astype(np.float32) / 255)
+    masks = (exact > 0.5 * sigmoid).reshape(-1, 8, 8)
+    np.savez("data.npz", x=X, y=masks)
+    built = build(objective="pixels", model="m.onnx", quantize={"bits": 16})
+    assert built.read("quantize.json")["float_accuracy"] == 1
+    with Accelerator.open("build") as accelerator:
+        scores = accelerator.predict(X)
+        assert scores.shape == (160, 1, 8, 8)
+        np.testing.assert_equal(accelerator.masks(scores), masks)

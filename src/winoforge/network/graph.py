@@ -43,12 +43,15 @@ class Network(Frozen):
             end, source = layers.get(name), name
             while source in layers and layers[source].in_place and 1 in shapes[source][:2]:
                 source = layers[source].inputs[0]
+            origin = end
+            while origin and origin.keeps_range():
+                origin = layers.get(origin.inputs[0])
             described.append(
                 replace(
                     output,
                     map=_map_of(output, shapes[name], shapes[source]),
                     turns=shapes[last.name][0] if last.gathers_outputs else 1,
-                    probabilities=bool(end and end.gives_probabilities()),
+                    probabilities=bool(origin and origin.gives_probabilities()),
                     **end.left_to_host(shapes[name]) if end else {},
                 )
             )

@@ -114,6 +114,10 @@ class Op(Frozen, ABC):
         """If so, and it is last, training leaves it out: the loss takes log-odds."""
         return False
 
+    def keeps_range(self) -> bool:
+        """Whether probabilities are still probabilities behind it."""
+        return self.reshapes
+
     def left_to_host(self, shape: Shape) -> dict[str, Any]:
         """If it ends an output and has no node: the fields of `Output` that compute it."""
         return {}
@@ -218,6 +222,9 @@ class Routing(Computed):
 
     def width(self) -> Width:
         return "kept"
+
+    def keeps_range(self) -> bool:
+        return not self.joins
 
     def lowered(self, draft: Draft, stored: Arrays | None) -> list[Draft]:
         return [draft]
