@@ -60,9 +60,8 @@ def _layer_steps(context: Context, layer_id: str) -> Iterator[Step]:
         params={"id": layer_id},
         inputs={"sources": sources_folder(layer_id)},
         outputs=[folder / "csim.o"],
-        sources=sorted(HLS_SRC.glob("sim/*.h")),
+        sources=sorted(HLS_SRC.glob("sim/**/*.h")),
         tools=["g++"],
-        packages=["hls4ml"],
     )
 
 

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from tests.hls.amd import AMD_HEADERS
 from tests.hls.layers import check, simulator, written
 from tests.network.compare import assert_close, assert_float_matches
 from tests.networks import designs, samples
@@ -18,6 +19,7 @@ from winoforge.config.hardware import HardwareSettings
 from winoforge.config.quantize import QuantizeSettings
 from winoforge.data.preprocess import Preprocessing
 from winoforge.data.store import Dataset
+from winoforge.engines import cxx
 from winoforge.engines.headers import stream_output
 from winoforge.engines.hls_files import copied_files
 from winoforge.errors import WinoforgeError
@@ -148,11 +150,20 @@ def test_the_rtl_equals_the_reference(kernel, cases, tmp_path):
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_the_cpp_equals_the_reference(kernel, cases, tmp_path, tmp_path_factory, monkeypatch):
+def test_the_cpp_equals_the_reference(kernel, cases, tmp_path):
     assert cases[kernel], "no op supplies an example that this kernel builds"
-    monkeypatch.setenv("WINOFORGE_CACHE", str(tmp_path_factory.getbasetemp() / "headers"))
     job = local_job(tmp_path)
     built = written(job, *zip(*cases[kernel], strict=True))
+    program = simulator(job)
+    for design, arrays in built:
+        check(program, design, arrays)
+
+
+def test_every_kernel_also_runs_on_amds_own_types(cases, tmp_path, monkeypatch):
+    monkeypatch.setattr(cxx, "TYPES", AMD_HEADERS)
+    monkeypatch.setattr(cxx, "FLAGS", (*cxx.FLAGS, "-O0"))
+    job = local_job(tmp_path)
+    built = written(job, *zip(*(each[0] for each in cases.values()), strict=True))
     program = simulator(job)
     for design, arrays in built:
         check(program, design, arrays)

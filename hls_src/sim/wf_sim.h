@@ -1,5 +1,4 @@
-// What the simulator puts in front of a layer's source. It is the same for every layer, so it is
-// compiled once, together with AMD's headers.
+// What the simulator puts in front of a layer's source.
 #ifndef WF_SIM
 #define WF_SIM
 
@@ -7,7 +6,6 @@
 #include <ap_int.h>
 #include <hls_stream.h>
 
-#include <sstream>
 #include <type_traits>
 
 #include "wf_endpoint.h"
@@ -27,24 +25,5 @@ namespace wf {
 using wf_sim::Queue;
 
 }  // namespace wf
-
-namespace wf_sim {
-
-// The ports are AMD's hls::stream, which reports an empty read or leftover data on std::cout.
-class StreamWarnings {
-  std::stringbuf text_;
-  std::streambuf* console_ = std::cout.rdbuf(&text_);
-
- public:
-  ~StreamWarnings() { std::cout.rdbuf(console_); }
-
-  void check() const {
-    const std::string text = text_.str();
-    if (text.find("read while empty") != text.npos) fail("a stage", "read an empty stream");
-    if (text.find("leftover") != text.npos) fail("a stream", "was left with data in it");
-  }
-};
-
-}  // namespace wf_sim
 
 #endif

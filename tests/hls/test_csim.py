@@ -10,6 +10,7 @@ from winoforge.engines import csim
 from winoforge.engines.csim import run_csim, simulate_layer
 from winoforge.errors import WinoforgeError
 from winoforge.quantize.reference import run_network
+from winoforge.resources import HLS_SRC
 from winoforge.runner.job import local_job
 
 SAME_3X3 = {"kernel": (3, 3), "padding": "same"}
@@ -105,18 +106,15 @@ def test_a_config_that_breaks_a_rule_is_told_which(job):
     assert "the line buffer must hold a window" in job.log.read_text()
 
 
-def test_objects_are_the_same_in_any_folder_and_after_damage_to_the_cache(job, header_cache):
+def test_objects_are_the_same_in_any_folder(job):
     design = design_with(int_layer("global_max_pool", (2, 2, 1)))
     make_headers(job, design, {})
     first = make_object(job, "dut").read_bytes()
 
-    [compiled] = header_cache.rglob("*.gch")
-    with compiled.open("r+b") as file:
-        file.truncate(compiled.stat().st_size // 2)
     other = local_job(job.root / "other [place] $x")
     make_headers(other, design, {})
     assert make_object(other, "dut").read_bytes() == first
-    assert str(header_cache).encode() not in first
+    assert str(HLS_SRC).encode() not in first
 
 
 def test_predicting_before_the_build_names_the_task(tmp_path):

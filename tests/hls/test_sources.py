@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pytest
 
+from tests.hls.amd import AMD_HEADERS
 from tests.hls.builds import make_headers
 from tests.hls.layers import design_with
 from tests.networks import int_layer, random_arrays
-from winoforge.engines.cxx import open_headers
 from winoforge.errors import WinoforgeError
 from winoforge.families.resources import DEEPEST_IN_LOGIC
 from winoforge.kernels.winograd import Winograd2, Winograd4
@@ -68,7 +68,7 @@ def test_no_recursive_function_is_left_for_synthesis(job):
     pool = design_with(int_layer("avg_pool", (4, 4, 1), kernel=(2, 2), stride=(2, 2)))
     for design, arrays in ((pool, {}), convolution()):
         folder = make_headers(job, design, arrays)
-        flags = ["-std=c++14", "-O0", "-isystem", open_headers()]
+        flags = ["-std=c++14", "-O0", "-isystem", AMD_HEADERS]
         job.run("g++", [*flags, "-c", "wf_layer_dut.cpp", "-o", "dut.o"], folder)
         symbols = Tool("nm", ("nm",)).run(["-C", "dut.o"], folder)
         assert "wf::pass_through" in symbols
@@ -102,7 +102,7 @@ def test_the_plan_counts_the_banks_that_the_cpp_declares(job):
             lines += [f'static_assert({cpp} == {size}, "");' for cpp, size in sizes.items()]
     lines.append(f'static_assert(kDeepestInLogic == {DEEPEST_IN_LOGIC}, "");')
     (job.root / "banks.cpp").write_text("\n".join(lines))
-    flags = ["-std=c++14", "-fsyntax-only", "-isystem", open_headers(), "-I", HLS_SRC]
+    flags = ["-std=c++14", "-fsyntax-only", "-isystem", AMD_HEADERS, "-I", HLS_SRC]
     job.run("g++", [*flags, "banks.cpp"], job.root)
 
 
@@ -120,7 +120,7 @@ def test_the_test_bench_runs_on_amds_own_types_and_can_fail(job, macros):
     folder = make_headers(job, *convolution(), cosim=True)
     warnings = ["-Wall", "-Wextra", "-Werror", "-Wno-unknown-pragmas", "-Wno-unused-label"]
     sources = ["testbench.cpp", "wf_layer_dut.cpp"]
-    flags = ["-std=c++14", "-pedantic", *warnings, *macros, "-isystem", open_headers()]
+    flags = ["-std=c++14", "-pedantic", *warnings, *macros, "-isystem", AMD_HEADERS]
     job.run("g++", [*flags, *sources, "-o", "bench"], folder)
     bench = Tool("bench", (str(folder / "bench"),))
     assert bench.run([], folder) == "The results equal the reference.\n"

@@ -19,7 +19,6 @@ DISTRIBUTIONS = {
     "matplotlib": "matplotlib",
     "numpy": "numpy",
     "onnx": "onnx",
-    "sklearn": "scikit-learn",
     "tensorflow": "tensorflow",
 }
 

@@ -79,6 +79,7 @@ def _is_vivados(file: Path) -> bool:
 # For each name that `Job.scratch_cache` is given: the paths inside, and a test of their contents.
 _SCRATCH: dict[str, tuple[str, Callable[[Path], bool]]] = {
     "images": (r"[0-9a-f]{2}/[0-9a-f]{62}", _is_decoded_image),
+    # Only release 0.1 writes this one.
     r"csim-[0-9a-f]{16}": (r"lock|crc32|wf_[a-z]+\.h(\.gch)?", _is_precompiled),
     "vivado-ip": (r"(.*/)?[0-9a-f]{16}/([^/]+\.(xci|dcp|v|vhdl)|stats\.txt)", _is_vivados),
 }
