@@ -8,21 +8,30 @@ from typing import TYPE_CHECKING, Any
 from winoforge.errors import WinoforgeError
 
 if TYPE_CHECKING:
+    from winoforge.api.project import Project
     from winoforge.host.accelerator import Accelerator
+    from winoforge.results.build import Results
+    from winoforge.results.sweep import Sweep
 
     __version__: str
 
-__all__ = ["Accelerator", "WinoforgeError", "__version__"]
+__all__ = ["Accelerator", "Project", "Results", "Sweep", "WinoforgeError", "__version__"]
+
+_MODULES = {"Project": "api.project", "Results": "results.build", "Sweep": "results.sweep"}
 
 
 def __getattr__(name: str) -> Any:
     """Loads on first use, so that importing the package costs nothing."""
-    if name == "Accelerator":
-        from importlib import import_module, util
+    from importlib import import_module, util
 
-        # A deployment folder has this file too, but no `host`.
-        package = "host" if util.find_spec("winoforge.host") else "runtime"
-        return import_module(f"winoforge.{package}.accelerator").Accelerator
+    if name == "Accelerator" or name in _MODULES:
+        # A deployment folder has this file too, but only the runtime.
+        installed = util.find_spec("winoforge.host")
+        if name == "Accelerator":
+            package = "host" if installed else "runtime"
+            return import_module(f"winoforge.{package}.accelerator").Accelerator
+        if installed:
+            return getattr(import_module(f"winoforge.{_MODULES[name]}"), name)
     if name == "__version__":
         from importlib.metadata import version
 

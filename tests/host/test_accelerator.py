@@ -33,7 +33,8 @@ def predict(built, monkeypatch, capsys):
 def test_the_package_offers_three_names_and_loads_nothing():
     code = "import sys, winoforge; print(*sys.modules)"
     assert "numpy" not in subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert winoforge.__all__ == ["Accelerator", "WinoforgeError", "__version__"]
+    public = ["Accelerator", "Project", "Results", "Sweep", "WinoforgeError", "__version__"]
+    assert winoforge.__all__ == public
     assert winoforge.__version__[0].isdigit() and not hasattr(winoforge, "Plan")
 
 

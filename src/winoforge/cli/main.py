@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from winoforge.errors import WinoforgeError
 
-COMMANDS = ("init", "inspect", "status", "graph", "predict", "selftest", "doctor", "cache")
+COMMANDS = ("init", "inspect", "status", "graph", "sweep", "predict", "selftest", "doctor", "cache")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -86,6 +86,11 @@ class Builder:
             if not keep:
                 remove_attempt(attempt)
 
+    def withdraw(self) -> None:
+        """A task ends itself once its request has gone, on whichever host it runs."""
+        for attempt in list(self.attempts.values()):
+            (attempt / "request.json").unlink(missing_ok=True)
+
     def remove_departed(self) -> None:
         """Removes the results of tasks that are gone, or that now write other files."""
         for record in self.workspace.records.all():

@@ -17,6 +17,7 @@ from doit.exceptions import InvalidCommand
 
 from winoforge.errors import WinoforgeError
 from winoforge.runner.blueprint import Definition
+from winoforge.runner.console import Console
 from winoforge.runner.loader import Loader
 from winoforge.runner.records import Records
 from winoforge.runner.run import run
@@ -24,8 +25,8 @@ from winoforge.runner.variables import assignments
 
 
 @contextlib.contextmanager
-def plain_errors() -> Iterator[None]:
-    """A message and an exit status in place of a traceback. A signal unwinds as Ctrl-C does."""
+def signals_unwind() -> Iterator[None]:
+    """A signal to end does what Ctrl-C does, so that tasks and cluster jobs are stopped first."""
 
     def interrupt(number: int, _: object) -> None:
         raise KeyboardInterrupt(number)
@@ -37,6 +38,17 @@ def plain_errors() -> Iterator[None]:
         signal.signal(number, interrupt)
     try:
         yield
+    finally:
+        for number in heeded:
+            signal.signal(number, signal.SIG_DFL)
+
+
+@contextlib.contextmanager
+def plain_errors() -> Iterator[None]:
+    """A message and an exit status in place of a traceback."""
+    try:
+        with signals_unwind():
+            yield
     except BrokenPipeError:
         raise SystemExit(128 + signal.SIGPIPE) from None
     except (WinoforgeError, OSError) as error:
@@ -44,9 +56,6 @@ def plain_errors() -> Iterator[None]:
     except KeyboardInterrupt as stop:
         print("Stopped. Finished tasks are kept; run doit again to go on.", file=sys.stderr)
         raise SystemExit(128 + (stop.args[0] if stop.args else signal.SIGINT)) from None
-    finally:
-        for number in heeded:
-            signal.signal(number, signal.SIG_DFL)
 
 
 class _Plain:
@@ -76,7 +85,7 @@ class Run(_Plain, cmd_run.Run):  # type: ignore[misc]
             checker_cls=self.get_checker_cls(params["check_file_uptodate"]),
             codec_cls=self.get_codec_cls(params["codec_cls"]),
         )
-        options = {**params, "force_verbosity": typed_verbosity}
+        options = {**params, "force_verbosity": typed_verbosity, "console": self.loader.console}
         if isinstance(params["reporter"], str):
             options["reporter"] = self.reporters[params["reporter"]]
         names = list(args or params.get("default_tasks") or ())
@@ -128,10 +137,18 @@ class Main(DoitMain):  # type: ignore[misc]
         Run,
     )
 
-    def __init__(self, definition: Definition, root: Path, *, with_dodo: bool = False) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        root: Path,
+        *,
+        with_dodo: bool = False,
+        console: type[Console] = Console,
+    ) -> None:
         super().__init__(**({} if with_dodo else {"config_filenames": ()}))
         dodo = get_loader(self.config) if with_dodo else None
         self.task_loader = Loader(definition, root.absolute(), dodo)
+        self.task_loader.console = console
 
     def process_args(self, cmd_args: list[str]) -> Any:
         self.task_loader.variables = assignments(cmd_args)

@@ -64,13 +64,13 @@ class Console(ZeroReporter):  # type: ignore[misc]
         elif task.actions:
             self.current.append(task.name)
 
+    def running(self) -> dict[str, tuple[str, str]]:
+        return {name: running_line(self.builder, name, at) for name, at in self._started.items()}
+
     def tick(self) -> None:
         """Shows how far the running tasks are."""
         now = time.monotonic()
-        lines = {
-            name: (f"   {name} [{_clock(now - since)}]", self._progress(name))
-            for name, since in self._started.items()
-        }
+        lines = self.running()
         if self.stream.isatty():
             self._redraw([f"{head} {text}" for head, text in lines.values()])
             return
@@ -87,6 +87,10 @@ class Console(ZeroReporter):  # type: ignore[misc]
                 self._live.stop()
             self._live = None
 
+    def conclude(self, lines: list[str]) -> None:
+        """Called once, after the last task and while the project is still locked."""
+        self.say("\n".join([self.tally(), *lines]))
+
     def tally(self) -> str:
         counts = {
             "ran": len(self.ran),
@@ -96,13 +100,6 @@ class Console(ZeroReporter):  # type: ignore[misc]
         }
         parts = [f"{count} {what}" for what, count in counts.items() if count]
         return f"Tasks: {', '.join(parts) or 'none'}."
-
-    def _progress(self, name: str) -> str:
-        try:
-            file = self.builder.attempts[name] / "progress"
-            return " ".join(file.read_text(encoding="utf-8", errors="replace").split())
-        except (KeyError, OSError):
-            return ""
 
     def _redraw(self, lines: list[str]) -> None:
         from rich.console import Console as Terminal
@@ -121,6 +118,16 @@ class Console(ZeroReporter):  # type: ignore[misc]
                 self._live.start()
             text = Text("\n".join(lines), style="dim", no_wrap=True, overflow="ellipsis")
             self._live.update(text, refresh=True)
+
+
+def running_line(builder: Builder, name: str, started: float) -> tuple[str, str]:
+    """A task's name with its time so far, and what it says that it is doing."""
+    head = f"   {name} [{_clock(time.monotonic() - started)}]"
+    try:
+        file = builder.attempts[name] / "progress"
+        return head, " ".join(file.read_text(encoding="utf-8", errors="replace").split())
+    except (KeyError, OSError):
+        return head, ""
 
 
 def _clock(seconds: float) -> str:

@@ -6,6 +6,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from winoforge.runner.step import Step
+
 
 def usable_cores() -> int:
     """A container's quota counts, since its processes see all of the host's cores."""
@@ -14,6 +16,12 @@ def usable_cores() -> int:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         return min(cores or 1, math.ceil(int(quota) / int(period)))
     return cores or 1
+
+
+def wish(step: Step | None, widest: int) -> tuple[int, int]:
+    """The least and the most threads for a step, or for a task of the user's."""
+    most = min(step.threads if step else 1, widest)
+    return most if step and step.fixed_threads else 1, most
 
 
 def share(wishes: Sequence[tuple[int, int]], free_cores: int, free_places: int) -> list[int]:

@@ -14,6 +14,7 @@ from doit.exceptions import InvalidCommand
 from winoforge.errors import WinoforgeError
 from winoforge.runner.blueprint import Definition
 from winoforge.runner.builder import Builder
+from winoforge.runner.console import Console
 from winoforge.runner.declare import declare, declare_recorded
 from winoforge.runner.graph import Graph
 from winoforge.runner.own_tasks import Project, follow_steps, makers, stand_ins
@@ -40,6 +41,7 @@ class Loader(TaskLoader2):  # type: ignore[misc]
         self.dodo = dodo
         self.cmd_options = dodo.cmd_options if dodo else ()
         self.variables: dict[str, str] = {}  # every `name=value` of the command line
+        self.console = Console  # what shows a run
         self.held = contextlib.ExitStack()  # until the command ends
 
     def setup(self, opt_values: Any) -> None:

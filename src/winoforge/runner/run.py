@@ -51,7 +51,7 @@ def run(project: Project, names: list[str], database: Any, options: dict[str, An
     with contextlib.ExitStack() as stack:
         reporters, stream = _reporters(options, stack)
         no_steps = Builder(workspace, Graph([]), 0)
-        console = Console(stream, no_steps, show_logs=options["verbosity"] == 2)
+        console: Console = options["console"](stream, no_steps, show_logs=options["verbosity"] == 2)
         stack.callback(console.close)
         workspace.say = console.say
         scheduler = Scheduler(
@@ -77,7 +77,7 @@ def run(project: Project, names: list[str], database: Any, options: dict[str, An
         console.close()
         status: int = scheduler.final_result
         if selection is None:
-            console.say(console.tally())
+            console.conclude([])
         else:
             whole = not names and status == 0
             _conclude(project.blueprint, scheduler.builder, console, selection, whole=whole)
@@ -164,7 +164,7 @@ def _conclude(
     graph = builder.graph
     refreshed = {*console.ran, *console.current, *builder.restored}
     removed = builder.remove_stale(graph.suspects(console.failed, whole=whole) - refreshed)
-    lines = [console.tally()]
+    lines = []
     if removed:
         lines.append(
             f"Removed, because they no longer match the project: the results of "
@@ -178,4 +178,4 @@ def _conclude(
             "Left out:",
             *(f"  {line}" for line in explain_lack(graph, selection.left_out)),
         ]
-    console.say("\n".join(lines))
+    console.conclude(lines)

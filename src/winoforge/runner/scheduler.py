@@ -12,9 +12,8 @@ from doit.runner import SUCCESS, Runner
 from winoforge.errors import WinoforgeError
 from winoforge.runner.builder import Builder
 from winoforge.runner.console import Console
-from winoforge.runner.cores import share
+from winoforge.runner.cores import share, wish
 from winoforge.runner.executors import Local
-from winoforge.runner.step import Step
 
 
 class Scheduler(Runner):  # type: ignore[misc]
@@ -105,7 +104,7 @@ class Scheduler(Runner):  # type: ignore[misc]
         self._ready.sort(key=lambda node: -self._chains.get(node.task.name, 0))
         steps = [self.builder.graph.steps.get(node.task.name) for node in self._ready]
         granted = share(
-            [self._wish(step) for step in steps],
+            [wish(step, self.executor.widest) for step in steps],
             self.executor.cores - sum(threads for _, threads in self._running.values()),
             self.executor.places - len(self._running),
         )
@@ -117,10 +116,6 @@ class Scheduler(Runner):  # type: ignore[misc]
                 self.teardown_list.append(node.task)
             self.reporter.execute_task(node.task)
             self._running[pool.submit(self._perform, node.task, threads)] = (node, threads)
-
-    def _wish(self, step: Step | None) -> tuple[int, int]:
-        most = min(step.threads if step else 1, self.executor.widest)
-        return most if step and step.fixed_threads else 1, most
 
     def _perform(self, task: Any, threads: int) -> Any:
         step = self.builder.graph.steps.get(task.name)
@@ -138,8 +133,7 @@ class Scheduler(Runner):  # type: ignore[misc]
     def _abandon_running(self) -> None:
         """Repeats, because a thread may be just about to start its process."""
         while True:
-            for attempt in list(self.builder.attempts.values()):
-                (attempt / "request.json").unlink(missing_ok=True)
+            self.builder.withdraw()
             self.executor.stop()
             if not wait(self._running, 0.05).not_done:
                 return

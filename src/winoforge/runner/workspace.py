@@ -17,17 +17,18 @@ from winoforge.runner.records import Record, Records, file_name
 
 
 @contextlib.contextmanager
-def locked(root: Path) -> Iterator[None]:
+def locked(root: Path, holder: str = "doit") -> Iterator[None]:
     """The kernel lets go of the lock however its holder ends, so none is ever left behind."""
     (root / STATE).mkdir(exist_ok=True)
-    with (root / STATE / "lock").open("a+", encoding="utf-8", errors="replace") as file:
+    name = "lock" if holder == "doit" else f"{holder}.lock"
+    with (root / STATE / name).open("a+", encoding="utf-8", errors="replace") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             file.seek(0)
             raise WinoforgeError(
-                f"Another doit (process {file.read(20).strip() or 'unknown'}) is already running "
-                f"in {root}. Wait for it to end, or stop it."
+                f"Another {holder} (process {file.read(20).strip() or 'unknown'}) is already "
+                f"running in {root}. Wait for it to end, or stop it."
             ) from None
         file.truncate(0)
         print(os.getpid(), file=file, flush=True)

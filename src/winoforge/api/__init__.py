@@ -1,0 +1,1 @@
+"""`winoforge.Project`: a project from Python."""

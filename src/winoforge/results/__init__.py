@@ -1,0 +1,1 @@
+"""What a build or a sweep found, and how that is shown."""
