@@ -15,7 +15,7 @@ search:  # leave out to build the network as it is given
   max_accuracy_drop: 0.01
 
 quantize:
-  bits: 8
+  # bits: 8  # the default, but a quantised model keeps its own widths
   max_accuracy_drop: 0.01  # the build fails past this drop; 1 turns the gate off
 
 hardware:

@@ -204,7 +204,7 @@ REFUSED = {
     "must be a constant": lambda g, x: g.MatMul(x, x, **NAMED),
     "must not be larger": lambda g, x: g.PRelu(x, g.w(3, 1, 1), **NAMED),
     "rounds or wraps": lambda g, x: g.Div(x, 2, **NAMED),
-    "quantised activations": lambda g, x: g.QuantizeLinear(x, 0.1, **NAMED),
+    "on integers itself": lambda g, x: g.DynamicQuantizeLinear(x, **NAMED),
     "mixes channels": lambda g, x: g.Conv(
         g.Reshape(g.Conv(x, g.w(2, 2, 1, 1)), [0, 3, 4, 5]), g.w(1, 3, 1, 1), **NAMED
     ),

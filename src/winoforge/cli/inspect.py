@@ -30,7 +30,7 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     parser.add_argument(
         "model",
         metavar="MODEL",
-        help="a name such as lenet5, or a .yaml, .keras, .h5 or .onnx file",
+        help="a name such as lenet5, or a .yaml, .keras, .h5, .onnx or .tflite file",
     )
     parser.add_argument(
         "--outputs",

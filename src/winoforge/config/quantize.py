@@ -3,7 +3,14 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_serializer,
+    model_validator,
+)
 
 from winoforge.frozen import Frozen
 
@@ -46,6 +53,15 @@ class QuantizeSettings(Frozen):
     format: str | None = None  # one fixed-point type for everything, with no calibration
     calibration_images: int = Field(1024, ge=1, le=65536)
     max_accuracy_drop: float = Field(0.01, ge=0, le=1)
+
+    @property
+    def names_bits(self) -> bool:
+        """Unless `bits` is written, a quantised file keeps its own widths."""
+        return "bits" in self.model_fields_set
+
+    @model_serializer(mode="wrap")
+    def _leave_bits_unnamed(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if key != "bits" or self.names_bits}
 
     @model_validator(mode="before")
     @classmethod

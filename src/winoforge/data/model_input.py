@@ -4,7 +4,9 @@ from winoforge.frozen import Frozen
 
 
 class ModelInput(Frozen):
-    sizes: tuple[int, ...] | None = None  # as an ONNX file declares them, without the batch
+    sizes: tuple[int, ...] | None = (
+        None  # as an ONNX or TFLite file declares them, without the batch
+    )
     planes: int = 1  # its channels, if they come first in the file
     reshaped: bool = False  # at once, so that its axes may be those of no picture
     trained: bool = False

@@ -11,7 +11,7 @@ from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.resources import MODELS
 
 _YAML = (".yaml", ".yml")
-_TRAINED = (".keras", ".h5", ".hdf5", ".onnx")
+_TRAINED = (".keras", ".h5", ".hdf5", ".onnx", ".tflite")
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -23,8 +23,8 @@ def model_path(root: Path, name: str) -> Path:
             return path
     packaged = ", ".join(sorted(path.stem for path in MODELS.glob("*.yaml")))
     raise WinoforgeError(
-        f"model: there is no file {root / name}. Give the path of a .yaml, .keras, .h5 or .onnx "
-        f"file, or one of these names: {packaged}."
+        f"model: there is no file {root / name}. Give the path of a .yaml, .keras, .h5, .onnx "
+        f"or .tflite file, or one of these names: {packaged}."
     )
 
 
@@ -80,6 +80,10 @@ def _import(path: Path, outputs: Sequence[str]) -> TrainedNetwork:
         from winoforge.frontends.onnx_graph import import_onnx
 
         return import_onnx(path, outputs)
+    if path.suffix.lower() == ".tflite":
+        from winoforge.frontends.tflite_graph import import_tflite
+
+        return import_tflite(path, outputs)
     from winoforge.frontends.keras_graph import import_keras
 
     return import_keras(path, outputs)

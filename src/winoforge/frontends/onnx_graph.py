@@ -18,6 +18,7 @@ from winoforge.frontends.onnx_constants import CONSTANT_OPS, QUANTIZERS, evaluat
 from winoforge.frontends.onnx_file import read_onnx_file
 from winoforge.frontends.onnx_ops import CONVERTERS
 from winoforge.frontends.onnx_order import needed_nodes, node_name
+from winoforge.frontends.onnx_quant import Quantisers, is_qonnx
 from winoforge.frontends.onnx_tensor import (
     Batch,
     MixesSamples,
@@ -25,29 +26,40 @@ from winoforge.frontends.onnx_tensor import (
     channels_first,
     channels_last,
 )
+from winoforge.frontends.quantised import settle
 from winoforge.ir.node import INPUT
 from winoforge.network.check import MAX_LAYERS, check_parameter_count
-from winoforge.network.graph import TrainedNetwork
+from winoforge.network.graph import ImportedNetwork
 from winoforge.ops.op import refusal
+
+INNER = "<inner>"  # starts the name of a value inside one operator of another format
+REFUSED_DOMAIN = "winoforge.refused"  # of a node that stands for what another format cannot give
 
 _FIRST_OPSET = 7
 _MAX_NODES = 10 * MAX_LAYERS  # exporters spend many on shapes
 _FEW_CHANNELS = 4
 _ANY_BATCH = 251  # stands for an open batch size. A prime, so that no other axis passes for it
 _DOMAINS = ("", "ai.onnx")
-_RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's quantiser puts its 4- and 16-bit forms there
-_ON_CODES = (*QUANTIZERS, "DynamicQuantizeLinear", "ConvInteger", "MatMulInteger")
+_QUANTIZER_DOMAINS = (*_DOMAINS, "com.microsoft")  # ONNX Runtime's 4- and 16-bit forms are there
+_ON_CODES = ("DynamicQuantizeLinear", "ConvInteger", "MatMulInteger")
 
 
-def import_onnx(path: Path, outputs: Sequence[str] = ()) -> TrainedNetwork:
-    """An open batch is followed as one of many samples, to see that they stay apart.
-
-    Many such files run only on one sample, as after `x.view(1, -1)`, and are then read for one.
-    """
+def import_onnx(path: Path, outputs: Sequence[str] = ()) -> ImportedNetwork:
     model = read_onnx_file(path)
     if len(model.graph.node) > _MAX_NODES:
         raise WinoforgeError(f"has more than {_MAX_NODES:,} nodes, which is the limit.")
-    graph = _Graph(model, outputs)
+    return import_graph(model, outputs)
+
+
+def import_graph(
+    model: onnx.ModelProto, outputs: Sequence[str], usually_last: bool = False
+) -> ImportedNetwork:
+    """An open batch is followed as one of many samples, to see that they stay apart.
+
+    Many such files run only on one sample, as after `x.view(1, -1)`, and are then read for one.
+    `usually_last` says that the model's format has its channels last.
+    """
+    graph = _Graph(model, outputs, usually_last)
     if graph.batch < 1:
         try:
             walk = _walked(graph, _ANY_BATCH)
@@ -62,9 +74,9 @@ def import_onnx(path: Path, outputs: Sequence[str] = ()) -> TrainedNetwork:
 class _Graph:
     """What every walk of a model starts from."""
 
-    def __init__(self, model: onnx.ModelProto, outputs: Sequence[str] = ()) -> None:
+    def __init__(self, model: onnx.ModelProto, outputs: Sequence[str], usually_last: bool) -> None:
         """`outputs` names the tensors at which to cut the model, if it is to be cut."""
-        graph = model.graph
+        graph, self.usually_last = model.graph, usually_last
         self.opset = max((o.version for o in model.opset_import if o.domain in _DOMAINS), default=0)
         if self.opset < _FIRST_OPSET:
             raise WinoforgeError(
@@ -104,7 +116,7 @@ def _walked(graph: _Graph, batch: int) -> "_Walk":
     input is read as the channels-first map that it is reshaped to, if that is what suits.
     """
     sizes = graph.sizes
-    likely_first = sizes[0] <= _FEW_CHANNELS or sizes[0] < sizes[-1]
+    likely_first = not graph.usually_last and (sizes[0] <= _FEW_CHANNELS or sizes[0] < sizes[-1])
     readings = [(sizes, likely_first), (sizes, not likely_first)]
     failures = []
     for seen, first in readings:
@@ -122,7 +134,7 @@ def _walked(graph: _Graph, batch: int) -> "_Walk":
 
 
 class _Walk:
-    result: TrainedNetwork
+    result: ImportedNetwork
 
     def __init__(self, graph: _Graph, batch: Batch, seen: list[int], first: bool) -> None:
         """The input is taken as a map of sizes `seen`, with its channels `first` or last."""
@@ -135,6 +147,7 @@ class _Walk:
             source = batch.reshaped(source, graph.sizes)
         self.values: dict[str, Any] = {"": None, **graph.stored, graph.input: source}
         self.constant_values = 0
+        self.quantisers = Quantisers()
         self.built = 0  # nodes
         self.measured: set[str] = set()  # constants that follow from a tensor's shape
         self.counts_samples = False  # one of those is used in arithmetic, as in x / len(x)
@@ -146,9 +159,12 @@ class _Walk:
         }
 
     def run(self) -> None:
+        origins: dict[str, str] = {}  # of the values at which a model cannot be cut
         for node in self.graph.nodes:
-            read = [(name, self.values.get(name)) for name in node.input]
+            read = [(origins.get(name, name), self.values.get(name)) for name in node.input]
             tensors = [each for each in read if isinstance(each[1], Tensor | Unbuilt)]
+            if tensors and (node.output[0].startswith(INNER) or node.op_type == "QuantizeLinear"):
+                origins[node.output[0]] = tensors[0][0]
             value = attempt(tensors, partial(self.converted, node))
             if isinstance(value, Unbuilt):
                 self.values.update(dict.fromkeys(filter(None, node.output), value))
@@ -167,8 +183,20 @@ class _Walk:
                 raise refusal(name, "this output is not computed from the input.")
             with reading_layer(name):
                 self.batch.check_output(output)
+                self.quantisers.check_output(name)
             ends[name] = End(output.name, self.sample_shape(output), output.positions)
-        self.result = self.builder.finish(ends)
+        self.result = self.finished(ends)
+
+    def finished(self, ends: dict[str, End]) -> ImportedNetwork:
+        last = [end.layer for end in ends.values()]
+        names, stored = settle(self.builder, self.quantisers.layer_bits, last)
+        ends = {name: End(names[e.layer], e.shape, e.positions) for name, e in ends.items()}
+        trained = self.builder.finish(ends)
+        network = trained.network.model_copy(update={"stored_weights": stored})
+        # With the channels first, neighbours in the file lie a whole position apart in the stream.
+        places = self.values[self.graph.input].positions.ravel()
+        planes = int(places[1]) if len(places) > 1 else 1
+        return ImportedNetwork(network, trained.weights, tuple(self.graph.sizes), planes)
 
     def sample_shape(self, x: Tensor) -> tuple[int, ...]:
         """An axis that holds nothing but the batch is no axis of a sample."""
@@ -182,22 +210,26 @@ class _Walk:
 
     def convert(self, node: onnx.NodeProto, name: str) -> Any:
         op = node.op_type
-        if node.domain not in _DOMAINS and (node.domain != _RUNTIME_DOMAIN or op not in QUANTIZERS):
+        if node.domain == REFUSED_DOMAIN:
+            raise Unsupported(node.doc_string)
+        quantises = is_qonnx(node) or (op in QUANTIZERS and node.domain in _QUANTIZER_DOMAINS)
+        if node.domain not in _DOMAINS and not quantises:
             raise Unsupported(f"{node.domain}.{op} is a custom operator.")
         if missing := [source for source in node.input if source not in self.values]:
             raise Unsupported(f"its input {missing[0]!r} is not the first output of any node.")
         operands = [self.values[source] for source in node.input]
         constant = not any(isinstance(operand, Tensor) for operand in operands)
         if constant and op in CONSTANT_OPS:
+            self.quantisers.note_constant(node, operands)
             return self.constant(node, operands)
         if op == "CastLike" and not isinstance(operands[0], Tensor):
             return operands[0].astype(np.float32)
         if op in _ON_CODES or op.startswith("QLinear"):
             raise Unsupported(
-                f"{op} works on quantised activations, which are not supported. Use the float "
-                "model, or one with only its weights quantised: winoforge quantises it itself."
+                f"{op} computes on integers itself. Quantise the model statically, in the QDQ "
+                "format (QuantizeLinear and DequantizeLinear), or give the float model."
             )
-        if constant or op not in CONVERTERS:
+        if not quantises and (constant or op not in CONVERTERS):
             where = " On constants alone, these" if constant else " These"
             known = ", ".join(sorted(CONSTANT_OPS if constant else CONVERTERS))
             raise Unsupported(f"the operator {op} is not supported.{where} are: {known}.")
@@ -209,7 +241,10 @@ class _Walk:
         call = Call(
             self.builder, op, name, operands, options, self.batch, self.graph.opset, private
         )
-        result = CONVERTERS[op](call)
+        earlier = len(self.builder.weights)
+        if (result := self.quantisers.convert(node, call)) is None:
+            result = CONVERTERS[op](call)
+        self.quantisers.note_layers(node, list(self.builder.weights)[earlier:])
         for key, value in options.items():
             raise Unsupported(f"its attribute {key}={value!r} is not supported.")
         if op in ("Reshape", "Flatten") and self.graph.batch < 1 and not call.x.moved:

@@ -26,7 +26,7 @@ Range = tuple[float, float]  # of real values
 
 
 class Format(Frozen):
-    bits: int = Field(ge=4, le=16)
+    bits: int = Field(ge=2, le=16)
     zero_point: int = 0
 
     @property

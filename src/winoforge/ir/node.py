@@ -9,8 +9,11 @@ structure alone, never on weights, kernel sizes or filter counts.
 from collections.abc import Sequence
 from math import prod
 
+from pydantic import Field
+
 from winoforge.frozen import Frozen
 from winoforge.ir.geometry import Pads, Shape
+from winoforge.ir.grid import Stored
 
 INPUT = "<input>"  # what `inputs` calls the network's own input; no layer may have this name
 
@@ -29,6 +32,8 @@ class Node(Frozen):
     pad_with_zeros: bool = False  # padded cells count, where the op would otherwise skip them
     activation: str = "none"  # the function that is applied to its result
     slope: float = 0.0  # of that function, below zero
+    # From a quantised file. The integer network needs none of it, and so does not inherit it.
+    stored: Stored = Field(default_factory=Stored, exclude=True)
 
     @property
     def input_shape(self) -> Shape:

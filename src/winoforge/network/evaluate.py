@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.ir.bundle import Arrays
-from winoforge.ir.node import Node
+from winoforge.ir.node import INPUT, Node
 from winoforge.ir.walk import outputs_of
 from winoforge.network.lower import Lowered
 from winoforge.ops.functions import activate
@@ -30,4 +30,12 @@ def run_node(node: Node, arrays: Arrays, inputs: Sequence[NDArray[Any]]) -> Floa
         np.asarray(x, np.float32).reshape(len(x), *shape)
         for x, shape in zip(inputs, node.input_shapes, strict=True)
     ]
-    return activate(node, op_of(node).run_float(node, arrays, maps)).astype(np.float32, copy=False)
+    if given := node.stored.input_grid:
+        maps = [
+            given.apply(x).astype(np.float32) if name == INPUT else x
+            for x, name in zip(maps, node.inputs, strict=True)
+        ]
+    result = activate(node, op_of(node).run_float(node, arrays, maps))
+    if node.stored.grid:
+        result = node.stored.grid.apply(result)
+    return result.astype(np.float32, copy=False)

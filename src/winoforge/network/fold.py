@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from winoforge.ir.node import INPUT
 from winoforge.ops.draft import Draft
 from winoforge.ops.functions import RECTIFIERS
 from winoforge.ops.table import op_of
@@ -19,9 +20,10 @@ from winoforge.ops.weighted import weighted_op
 def fold(drafts: Iterable[Draft]) -> list[Draft]:
     graph = _Graph(drafts)
     for rules in (
-        (_affine_into_producer, _rectifier_into_producer),
+        (_affine_into_producer, _rectifier_into_producer, _grid_into_producer),
         (_padding_into_readers,),
         (_affine_into_readers,),
+        (_grid_into_host,),
     ):
         for draft in list(graph.drafts.values()):
             if any(rule(graph, draft) for rule in rules):
@@ -59,6 +61,8 @@ def _affine_into_producer(graph: _Graph, draft: Draft) -> bool:
     kind = weighted_op(producer.node) if producer else None
     if producer is None or kind is None or producer.node.activation != "none":
         return False
+    if producer.node.stored.grid or draft.node.stored.grid:
+        return False
     producer.shifts |= draft.shifts
     producer.uniform &= draft.uniform
     if draft.arrays:
@@ -74,14 +78,59 @@ def _affine_into_producer(graph: _Graph, draft: Draft) -> bool:
 def _rectifier_into_producer(graph: _Graph, draft: Draft) -> bool:
     if "rectifier into producer" not in draft.folds:
         return False
-    producer = graph.private_producer(draft)
-    # A rectifier never falls and keeps zero at zero, so it may come before a selection.
-    while producer and op_of(producer.node).selects and len(producer.node.inputs) == 1:
-        producer = graph.private_producer(producer)
-    if producer is None or not op_of(producer.node).takes_rectifier:
+    producer = _before_selections(graph, draft)
+    if producer is None or not op_of(producer.node).takes_rectifier or producer.node.stored.rounds:
         return False
     both = (producer.node.activation, draft.node.activation)
     producer.change(activation=max(both, key=RECTIFIERS.index))
+    return True
+
+
+def _before_selections(graph: _Graph, draft: Draft) -> Draft | None:
+    """A function that never falls and keeps zero at zero may come before a selection."""
+    producer = graph.private_producer(draft)
+    while producer and op_of(producer.node).selects and len(producer.node.inputs) == 1:
+        producer = graph.private_producer(producer)
+    return producer
+
+
+def _grid_into_producer(graph: _Graph, draft: Draft) -> bool:
+    grid = draft.node.stored.grid
+    if "grid into producer" not in draft.folds or grid is None:
+        return False
+    sign = grid.rounding == "sign"
+    producer = graph.private_producer(draft) if sign else _before_selections(graph, draft)
+    if producer is None:
+        return False
+    node, kind = producer.node, op_of(producer.node)
+    if earlier := node.stored.grid:
+        if grid.rounds or earlier.rounds:
+            return False
+        least, most = (round(end / grid.step) for end in earlier.range)
+        grid = grid.model_copy(
+            update={"least": max(grid.least, least), "most": min(grid.most, most)}
+        )
+    if sign:  # a shift can give zero, unless each sum is of one product
+        able = kind.terms(node) == 1 and not node.stored.weights and node.activation == "none"
+    elif grid.rounds:
+        able = weighted_op(node) is not None
+    else:
+        able = kind.ties() != "format"
+    if able:
+        producer.change(stored=node.stored.model_copy(update={"grid": grid}))
+    return able
+
+
+def _grid_into_host(graph: _Graph, draft: Draft) -> bool:
+    """The host rounds to nearest, and clips only to the ends of a format."""
+    grid, readers = draft.node.stored.grid, graph.readers[draft.node.name]
+    if "grid into producer" not in draft.folds or grid is None or graph.readers[INPUT] != [draft]:
+        return False
+    full = grid.rounding == "nearest" and grid.most - grid.least + 1 == 1 << grid.bits
+    if not readers or draft.node.activation != "none" or draft.padded or (grid.rounds and not full):
+        return False
+    for reader in readers:
+        reader.change(stored=reader.node.stored.model_copy(update={"input_grid": grid}))
     return True
 
 
@@ -106,7 +155,9 @@ def _affine_into_readers(graph: _Graph, draft: Draft) -> bool:
     readers = graph.readers[draft.node.name]
     if "affine into readers" not in draft.folds or not readers:
         return False
-    if draft.node.activation != "none" or draft.padded:
+    if draft.node.activation != "none" or draft.padded or draft.node.stored.grid:
+        return False
+    if any(reader.node.stored.whole for reader in readers):
         return False
     kinds = []
     for reader in readers:

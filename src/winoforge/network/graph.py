@@ -10,11 +10,12 @@ from math import prod
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from winoforge.frozen import Frozen
 from winoforge.ir.bundle import Arrays, load_bundle, save_bundle
 from winoforge.ir.geometry import Shape, as_shape
+from winoforge.ir.grid import StoredWeights
 from winoforge.ir.node import INPUT
 from winoforge.ops.op import Op
 from winoforge.ops.table import op_named
@@ -56,6 +57,8 @@ class Network(Frozen):
                 )
             )
         return tuple(described)
+
+    stored_weights: dict[str, StoredWeights] = Field(default_factory=dict)  # by layer name
 
     def op_names(self) -> set[str]:
         return {layer.key() for layer in self.layers}
@@ -112,3 +115,11 @@ class TrainedNetwork:
     @classmethod
     def load(cls, path: Path) -> "TrainedNetwork":
         return cls(*load_bundle(path, "trained network", VERSION, Network))
+
+
+@dataclass(frozen=True)
+class ImportedNetwork(TrainedNetwork):
+    """With the order of its input in the file that it has just been read from."""
+
+    input_sizes: tuple[int, ...]  # as the file declares them, without the batch
+    input_planes: int  # its channels if they come first in the file, and else 1

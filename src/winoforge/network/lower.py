@@ -8,11 +8,13 @@ import numpy as np
 from winoforge.errors import WinoforgeError
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape
+from winoforge.ir.grid import Stored
 from winoforge.ir.node import INPUT, Node
 from winoforge.network.fold import fold
 from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.ops.draft import Draft
 from winoforge.ops.table import op_of
+from winoforge.ops.weighted import weighted_op
 from winoforge.runtime.outputs import Output
 
 
@@ -59,6 +61,9 @@ def _drafts(network: Network, weights: Mapping[str, Arrays] | None) -> list[Draf
         )
         stored = None if weights is None else weights.get(layer.name, {})
         own = layer.lowered(Draft(node, names, reshaped=first in reshaped), stored)
+        for draft in own:
+            if layer.name in network.stored_weights and weighted_op(draft.node):
+                draft.change(stored=Stored(weights=network.stored_weights[layer.name]))
         drafts += own
         producers[layer.name] = layer.name if own else producers[first]
         if not own and (layer.reshapes or first in reshaped):

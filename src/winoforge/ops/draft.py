@@ -11,6 +11,7 @@ Fold = Literal[
     "affine into producer",  # its arrays are a scale and an offset for each channel
     "affine into readers",
     "rectifier into producer",
+    "grid into producer",  # or, at the input, into the host's rounding
     "padding into readers",
 ]
 

@@ -22,6 +22,7 @@ OPS: Table[type[Op]] = Table(
         "zero_pad": "zero_pad:ZeroPad",
         "reshape": "reshape:Reshape",
         "rescale": "rescale:Rescale",
+        "requantize": "requantize:Requantize",
         "dropout": "dropout:Dropout",
         "activation": "activation:Activation",
         "lookup": "activation:Activation",  # the node of an activation that does not fold

@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from winoforge.config.quantize import QuantizeSettings, parse_fixed_point
+from winoforge.errors import WinoforgeError
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.integer import Codes, Format, IntGraph, IntLayer, IntNetwork
-from winoforge.ir.node import INPUT, batch_size
+from winoforge.ir.node import INPUT, Node, batch_size
 from winoforge.ir.walk import outputs_of
 from winoforge.network.lower import Lowered
 from winoforge.ops.table import op_of
 from winoforge.quantize.calibration import Calibration
 from winoforge.quantize.formats import integer_layers, layers_in, tensor_formats
+from winoforge.quantize.kept import fit_exactly, is_exact
 from winoforge.quantize.reference import quantize_input, run_layer
 from winoforge.quantize.scales import choose_scales
 from winoforge.quantize.weighted import fit_weighted
@@ -36,13 +38,15 @@ def convert(calibration: Calibration, widths: Widths) -> IntNetwork:
 
     batches = calibration.samples.batches(batch_size(layers))
     arrays: dict[str, Arrays] = {}
+    exact = {node.name: node for node in network.nodes} if is_exact(network.nodes) else {}
 
     def fit_and_run(layer: IntLayer, inputs: list[Codes]) -> Codes:
         source = layer.inputs[0]
         steps = (scales[source], scales[layer.name])
         if layer.weight_bits:
             floats, mean = network.arrays[layer.name], calibration.tensors[source].mean
-            arrays[layer.name] = fit_weighted(layer, floats, *steps, inputs[0], mean)
+            kept = fit_exactly(exact[layer.name], layer, floats, *steps) if exact else None
+            arrays[layer.name] = kept or fit_weighted(layer, floats, *steps, inputs[0], mean)
         elif tables := op_of(layer).tables(layer, *steps):
             arrays[layer.name] = tables
         return run_layer(layer, arrays.get(layer.name, {}), inputs)
@@ -54,6 +58,11 @@ def convert(calibration: Calibration, widths: Widths) -> IntNetwork:
 
 def convert_to_format(network: Lowered, settings: QuantizeSettings) -> IntNetwork:
     """Every value in the one type `settings.format`, rounding and saturating."""
+    if is_exact(network.nodes):
+        raise WinoforgeError(
+            "quantize.format: one type cannot hold the roundings of a model that is quantised "
+            "below 8 bits. Remove the key."
+        )
     bits, fraction_bits = parse_fixed_point(settings.format)
     form, scale = Format(bits=bits), 2.0**-fraction_bits
     layers = integer_layers(network.nodes, settings)
@@ -81,15 +90,21 @@ def _graph(
     return IntGraph(
         input_shape=network.input_shape,
         input_format=input_format,
-        layers=tuple(_capped(layer, scales[layer.name]) for layer in layers),
+        layers=tuple(
+            _capped(layer, node, scales[layer.name])
+            for layer, node in zip(layers, network.nodes, strict=True)
+        ),
         scales=dict(scales),
         outputs=network.outputs,
     )
 
 
-def _capped(layer: IntLayer, scale: float) -> IntLayer:
-    """Usually a ReLU6's highest code stands for 6 or less, and this changes nothing."""
-    if layer.activation != "relu6":
-        return layer
-    six = layer.output_format.zero_point + round(6 / scale)
-    return layer.model_copy(update={"high": min(layer.high, six)})
+def _capped(layer: IntLayer, node: Node, scale: float) -> IntLayer:
+    """To a ReLU6 and a file's range. Usually the format ends there, and this changes nothing."""
+    low, high, zero = layer.low, layer.high, layer.output_format.zero_point
+    if layer.activation == "relu6":
+        high = min(high, zero + round(6 / scale))
+    if grid := node.stored.grid:
+        least, most = (zero + round(end / scale) for end in grid.range)
+        low, high = max(low, least), min(high, most)
+    return layer.model_copy(update={"low": low, "high": high})

@@ -11,6 +11,7 @@ from winoforge.ir.integer import Format, IntLayer, Range
 from winoforge.ir.node import INPUT, Node
 from winoforge.ir.walk import walk
 from winoforge.ops.table import op_of
+from winoforge.quantize.kept import kept_format, tensor_grids
 from winoforge.quantize.ties import format_groups
 from winoforge.quantize.widths import Widths, widths_for
 
@@ -50,12 +51,14 @@ def tensor_formats(
     nodes: Sequence[Node], widths: Widths, input_range: Range | None
 ) -> dict[str, Format]:
     """A tensor that is never negative puts zero at its lowest code, and so gains a bit."""
-    bounds = tensor_bounds(nodes, input_range)
+    bounds, grids = tensor_bounds(nodes, input_range), tensor_grids(nodes)
     formats: dict[str, Format] = {}
     for group in format_groups(nodes):
         signed = Format(bits=widths.activations[group[0]])
         zero_point = 0
-        if all(bounds[name][0] >= 0 for name in group):
+        if kept := kept_format(group, grids, bounds, signed.bits):
+            zero_point = kept.zero_point
+        elif all(bounds[name][0] >= 0 for name in group):
             zero_point = signed.low
         elif input_range and all(bounds[name] == bounds[INPUT] for name in group):
             below = round(-bounds[INPUT][0] / input_step(bounds[INPUT], signed.bits))
@@ -66,10 +69,16 @@ def tensor_formats(
 
 def tensor_bounds(nodes: Sequence[Node], input_range: Range | None) -> dict[str, Range]:
     """The values that each tensor can take whatever the weights, widened to include zero."""
-    low, high = input_range or (-inf, inf)
+    grids = tensor_grids(nodes)
+    low, high = grids[INPUT].range if INPUT in grids else input_range or (-inf, inf)
     given: Range = (min(low, 0), max(high, 0))
-    found = walk(nodes, given, lambda node, inputs: op_of(node).bounds(node, inputs))
-    return {INPUT: given} | {node.name: bounds for node, _, bounds in found}
+    return {INPUT: given} | {node.name: bounds for node, _, bounds in walk(nodes, given, _bounds)}
+
+
+def _bounds(node: Node, inputs: list[Range]) -> Range:
+    low, high = op_of(node).bounds(node, inputs)
+    least, most = node.stored.grid.range if node.stored.grid else (low, high)
+    return max(low, least), min(high, most)
 
 
 def input_step(input_range: Range, bits: int) -> float:

@@ -94,7 +94,7 @@ def _fixed_tensors(
     network: Lowered, fixed: IntNetwork, x: Floats
 ) -> Iterator[tuple[str, Floats, Floats]]:
     """Each tensor's real values, and what a float layer would have made of the same inputs."""
-    formats = _formats(fixed.graph)
+    formats, nodes = _formats(fixed.graph), {node.name: node for node in network.nodes}
 
     def real(name: str, q: NDArray[Any]) -> Floats:
         return (q.astype(np.float32) - formats[name].zero_point) * np.float32(
@@ -110,7 +110,7 @@ def _fixed_tensors(
     )
     for layer, inputs, output in trace(fixed, q):
         reals = [real(name, codes) for name, codes in zip(layer.inputs, inputs, strict=True)]
-        ideal = run_node(layer, network.arrays.get(layer.name, {}), reals)
+        ideal = run_node(nodes[layer.name], network.arrays.get(layer.name, {}), reals)
         passes_on = op_of(layer).gathers_outputs  # its integers have no one scale
         yield layer.name, ideal if passes_on else real(layer.name, output), ideal
 

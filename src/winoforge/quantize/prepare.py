@@ -14,6 +14,7 @@ from winoforge.ops.table import op_of
 from winoforge.quantize.calibration import Calibration, calibrate
 from winoforge.quantize.convert import convert, convert_to_format
 from winoforge.quantize.equalize import equalize
+from winoforge.quantize.kept import is_exact, tensor_grids
 from winoforge.quantize.offsets import centred, closed_gaps, single_precision
 from winoforge.quantize.outliers import Screening, screen
 from winoforge.quantize.view import View
@@ -58,7 +59,8 @@ def prepare(network: Lowered, dataset: Dataset, settings: QuantizeSettings) -> P
             host["output_functions"] += (functions,)
     else:
         network, host["score_functions"] = without_saturation(network)
-    input_range = _pixel_range(dataset)
+    grids = tensor_grids(network.nodes)
+    input_range = None if INPUT in grids else _pixel_range(dataset)
     views = {
         shape
         for node in network.nodes
@@ -78,6 +80,8 @@ def prepare(network: Lowered, dataset: Dataset, settings: QuantizeSettings) -> P
         return calibrate(single_precision(changed), screening.train, images, input_range, offsets)
 
     calibration = measured(network, ())
+    if grids or is_exact(network.nodes):  # a gain or an offset would move values off their grids
+        return Prepared(network, screening, calibration, host)
     moved, offsets = centred(calibration)
     if moved is not calibration.network:
         calibration = measured(moved, offsets)
@@ -121,7 +125,10 @@ def without_saturation(
                 break
             functions = (*found, *functions)
             for name in frontier:
-                nodes[name] = nodes[name].model_copy(update={"activation": "none"})
+                stored = nodes[name].stored.model_copy(update={"grid": None})
+                nodes[name] = nodes[name].model_copy(
+                    update={"activation": "none", "stored": stored}
+                )
         behind |= passing
         frontier = frontier - passing | {each for name in passing for each in nodes[name].inputs}
     return replace(network, nodes=tuple(nodes.values())), functions

@@ -12,6 +12,7 @@ from winoforge.ir.walk import output_names
 from winoforge.ops.table import op_of
 from winoforge.quantize.calibration import Calibration, Statistics
 from winoforge.quantize.formats import input_step, tensor_bounds
+from winoforge.quantize.kept import kept_range, pin_scales, tensor_grids
 from winoforge.quantize.ties import Group, scale_groups, score_groups
 
 _CLIPPING_BITS = 8  # up to here clipping outliers pays; beyond, spare bits buy headroom
@@ -22,7 +23,8 @@ _BITS_PER_DOUBLED_RANGE = 4
 def choose_scales(
     calibration: Calibration, layers: Sequence[IntLayer], formats: Mapping[str, Format]
 ) -> dict[str, float]:
-    bounds = tensor_bounds(layers, calibration.input_range)
+    nodes = calibration.network.nodes
+    bounds, grids = tensor_bounds(nodes, calibration.input_range), tensor_grids(nodes)
     needed = needed_ranges(layers, formats)
     limits = {
         name: (max(low, needed[name][0]), min(high, needed[name][1]))
@@ -38,7 +40,11 @@ def choose_scales(
     scales: dict[str, float] = {}
     for group in groups:
         bits = formats[group[0]].bits
-        if calibration.input_range and routed.issuperset(group):
+        own = [grids[name].bits for name in group if name in grids]
+        # An addition ties several of a file's ranges to one scale, and the widest would waste it.
+        if len(own) == 1 and own[0] <= bits and kept_range(group, grids, bounds):
+            scale = max(_covering(bounds[name], formats[name]) for name in group)
+        elif calibration.input_range and routed.issuperset(group):
             scale = input_step(bounds[INPUT], bits)
         else:
             seen = {name: _values(calibration.tensors[name], limits[name]) for name in group}
@@ -58,7 +64,9 @@ def choose_scales(
             )
             scale = min(scale, max(_covering(limits[name], formats[name]) for name in group))
         scales |= dict.fromkeys(group, scale or 1.0)
+    pin_scales(scales, nodes, groups, formats)
     _coarsen_for_weights(scales, groups, layers, calibration)
+    pin_scales(scales, nodes, groups, formats)
     return scales
 
 
@@ -122,10 +130,16 @@ def _coarsen_for_weights(
     Coarsening one tensor can oblige the next, and through a residual addition an earlier one.
     """
     group_of = {name: group for group in groups for name in group}
+    kept = {
+        node.name: node.stored.weights.bits
+        for node in calibration.network.nodes
+        if node.stored.weights and node.stored.whole
+    }
     weight_steps = [
         (layer, float(np.abs(calibration.network.arrays[layer.name]["weights"]).max()) / largest)
         for layer in layers
         if layer.weight_bits and (largest := (1 << (layer.weight_bits - 1)) - 1)
+        if layer.weight_bits < kept.get(layer.name, inf)
     ]
     for _ in range(len(groups) + 1):
         coarsened = []

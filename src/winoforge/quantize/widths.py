@@ -7,6 +7,7 @@ from winoforge.config.quantize import MAX_BITS, QuantizeSettings
 from winoforge.errors import WinoforgeError
 from winoforge.ir.node import INPUT, Node
 from winoforge.ops.weighted import weighted_op
+from winoforge.quantize.kept import is_exact, only_rescales, tensor_grids
 from winoforge.quantize.ties import Group, score_groups, width_groups
 
 ASSUMED_BITS = 8  # stands in for `auto` until there are weights to judge
@@ -24,17 +25,36 @@ def widths_for(
     """`auto` is the width of whatever `bits: auto` leaves open."""
     _check_overrides(nodes, settings)
     default = auto if settings.bits == "auto" else settings.bits
-    weights = {
-        node.name: _weight_override(node.name, settings) or settings.weight_bits or default
-        for node in nodes
-        if weighted_op(node)
-    }
+    named = default if settings.names_bits else None
+    grids, exact = tensor_grids(nodes), is_exact(nodes) and not settings.format
+    weights, multiplied = {}, {INPUT}
+    for node in filter(weighted_op, nodes):
+        own = node.stored.weights.bits if node.stored.weights else default
+        usual = settings.weight_bits or named or own
+        if exact and only_rescales(node):  # the file does this in floating point
+            usual = MAX_BITS
+        else:
+            multiplied.update(node.inputs)
+        weights[node.name] = _weight_override(node.name, settings) or usual
+    widest = default if exact else max((grid.bits for grid in grids.values()), default=default)
     # Narrow scores would make the top classes tie.
     scores = set() if settings.format else set[str]().union(*score_groups(nodes))
     activations: dict[str, int] = {}
     for group in width_groups(nodes):
-        usual = MAX_BITS if scores.issuperset(group) else settings.activation_bits or default
-        activations |= dict.fromkeys(group, _group_override(group, settings) or usual)
+        stored = [grids[name].bits for name in group if name in grids]
+        usual = settings.activation_bits or named or max(stored, default=widest)
+        if scores.issuperset(group) or (exact and not stored and multiplied.isdisjoint(group)):
+            usual = MAX_BITS
+        asked = _group_override(group, settings)
+        if INPUT in group and INPUT in grids and grids[INPUT].rounds:
+            # The host clips to the ends of the format, so a wider one would let more through.
+            usual = min(usual, grids[INPUT].bits)
+            if asked and asked > grids[INPUT].bits:
+                raise WinoforgeError(
+                    f"quantize: the model rounds its own input to {grids[INPUT].bits} bits, so "
+                    f"{asked} would hold nothing more. Remove the key that asks for them."
+                )
+        activations |= dict.fromkeys(group, asked or usual)
     return Widths(weights, activations)
 
 

@@ -12,7 +12,7 @@ from winoforge.data.model_input import ModelInput
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.ir.geometry import Shape
-from winoforge.network.graph import Network, TrainedNetwork
+from winoforge.network.graph import ImportedNetwork, Network, TrainedNetwork
 from winoforge.objectives.table import OBJECTIVES
 from winoforge.ops.dense import Dense
 from winoforge.ops.table import OPS
@@ -53,6 +53,7 @@ def make_outline(
     # Imported here so that reading a stored outline stays quick.
     from winoforge.frontends.load import load_model, model_files, model_path
     from winoforge.network.lower import lower_structure
+    from winoforge.quantize.kept import is_exact
 
     classes = tuple(survey.classes)
     path = model_path(root, project.model)
@@ -65,7 +66,7 @@ def make_outline(
     else:
         model, classes = _model_and_classes(path, project.outputs, survey)
     network = model.network if isinstance(model, TrainedNetwork) else model
-    model_input = _model_input(path, project.outputs, network, isinstance(model, TrainedNetwork))
+    model_input = _model_input(model, network)
     if isinstance(model, TrainedNetwork) and by_class and not fine_tuned and survey.array_shape:
         from winoforge.runtime.arrangement import Arrangement
         from winoforge.search.layout_trial import refuse_channels_first
@@ -74,6 +75,11 @@ def make_outline(
         arrangement = Arrangement(shape, model_input.sizes or shape, model_input.planes, layout)
         if layout is None and arrangement.is_ambiguous(survey.array_shape):
             refuse_channels_first(root, project.dataset, model, model_input, classes)
+    if (fine_tuned or project.search) and is_exact(lower_structure(network)):
+        raise WinoforgeError(
+            f"{project.model}: is quantised below 8 bits, and training would move its weights off "
+            "their integers. Remove `train` and `search`, or give the float model."
+        )
     if fine_tuned and by_class:
         network = _with_classes(network, len(classes), project.model)
     _check_training(project, network, classes)
@@ -164,20 +170,12 @@ def _model_and_classes(
         ) from error
 
 
-def _model_input(path: Path, cut: Sequence[str], network: Network, trained: bool) -> ModelInput:
+def _model_input(model: Network | TrainedNetwork, network: Network) -> ModelInput:
     first = next((layer for layer in network.layers if layer.reshapes or not layer.in_place), None)
-    found = ModelInput(reshaped=bool(first and first.reshapes), trained=trained)
-    if path.suffix.lower() != ".onnx":
+    found = ModelInput(reshaped=bool(first and first.reshapes), trained=model is not network)
+    if not isinstance(model, ImportedNetwork):
         return found
-    from winoforge.frontends.onnx_file import read_onnx_file
-    from winoforge.frontends.onnx_graph import _Graph, _walked
-
-    # A network does not keep the order of its file's axes, but the walk that imports it does.
-    graph = _Graph(read_onnx_file(path), cut)
-    places = _walked(graph, max(graph.batch, 1)).values[graph.input].positions.ravel()
-    # With the channels first, neighbours in the file lie a whole position apart in the stream.
-    planes = int(places[1]) if len(places) > 1 else 1
-    return found.model_copy(update={"sizes": tuple(graph.sizes), "planes": planes})
+    return found.model_copy(update={"sizes": model.input_sizes, "planes": model.input_planes})
 
 
 def _outputs(network: Network) -> int:
