@@ -22,4 +22,4 @@ hardware:
   multipliers: 24
   algorithm: winograd2  # routes quickly; auto does more images per DSP, with more logic
 
-boards: [kcu116, ulx3s]  # also pynq-z1, pynq-z2, zedboard
+boards: [kcu116, ulx3s]  # also pynq-z1, pynq-z2, zedboard, kv260, arty-a7-100t, tangnano20k

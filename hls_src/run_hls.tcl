@@ -5,6 +5,7 @@
 #
 # vitis-run passes no arguments to a script, so the target comes from the environment:
 # WF_PART and WF_CLOCK_MHZ, by default the KCU116's. The IP is left in ip/<part>/.
+# WF_URAM_DEPTH, unless it is 0, puts buffers of at least so many words into UltraRAM.
 # WF_STEPS may name just one of `export` and `cosim`, so that the second can be given a time limit.
 
 proc wf_setting {name default} {
@@ -29,6 +30,13 @@ proc wf_build_layer {folder} {
     }
     if {![string is double -strict $clock_mhz] || $clock_mhz <= 0} {
         error "WF_CLOCK_MHZ is '$clock_mhz', but must be a positive number."
+    }
+    set uram_depth [wf_setting WF_URAM_DEPTH 0]
+    if {![regexp {^[0-9]+$} $uram_depth]} {
+        error "WF_URAM_DEPTH is '$uram_depth', but must be a whole number."
+    }
+    if {$uram_depth} {
+        append cflags " -DWF_URAM_DEPTH=$uram_depth"
     }
     set steps [wf_setting WF_STEPS "export cosim"]
     if {$steps ni {export cosim "export cosim"}} {

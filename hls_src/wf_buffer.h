@@ -266,10 +266,26 @@ buffer:
   reader.row.index -= L::kHeight;
 }
 
-// The stage. It is written twice because a pragma cannot take its `impl` from a constant.
+#ifndef WF_URAM_DEPTH
+#define WF_URAM_DEPTH 0x7fffffff  // buffers of at least so many words go into UltraRAM
+#endif
+
+// The stage. It is written thrice because a pragma cannot take its `impl` from a constant.
 template <class L>
-std::enable_if_t<(Banks<L>::kDepth > kDeepestInLogic)> buffer(typename Incoming<L>::Fifo& in,
-                                                              typename Outgoing<L>::Fifo& out) {
+std::enable_if_t<(Banks<L>::kDepth >= WF_URAM_DEPTH)> buffer(typename Incoming<L>::Fifo& in,
+                                                             typename Outgoing<L>::Fifo& out) {
+  static typename Banks<L>::Cells cells;
+#pragma HLS array_partition variable=cells complete dim=1
+#pragma HLS array_partition variable=cells complete dim=2
+#pragma HLS array_partition variable=cells complete dim=3
+#pragma HLS array_reshape variable=cells complete dim=5
+#pragma HLS bind_storage variable=cells type=ram_s2p impl=uram
+  pass_through<L>(cells, in, out);
+}
+
+template <class L>
+std::enable_if_t<(Banks<L>::kDepth > kDeepestInLogic && Banks<L>::kDepth < WF_URAM_DEPTH)> buffer(
+    typename Incoming<L>::Fifo& in, typename Outgoing<L>::Fifo& out) {
   static typename Banks<L>::Cells cells;
 #pragma HLS array_partition variable=cells complete dim=1
 #pragma HLS array_partition variable=cells complete dim=2

@@ -11,6 +11,7 @@ from winoforge.engines.hls_files import copied_files, sources_folder
 from winoforge.families.table import FAMILIES
 from winoforge.flows.amd.flow import clocks_by_part
 from winoforge.flows.amd.hls_layout import ip_folder, result_file
+from winoforge.flows.flow import uram_inputs
 from winoforge.kernels.design import Design
 from winoforge.pipeline.layout import Pipeline
 from winoforge.resources import HLS_SRC, TEMPLATES
@@ -82,7 +83,10 @@ def _vitis_steps(context: Context, layer_id: str) -> Iterator[Step]:
                 "clock_mhz": mhz,
                 "cosim_minutes": vendor.cosim_minutes if vendor.cosim else None,
             },
-            inputs={"sources": sources_folder(layer_id)},
+            inputs={
+                "sources": sources_folder(layer_id),
+                **uram_inputs(board for board in context.boards if board.part == part),
+            },
             outputs=[ip_folder(layer_id, part), result_file(layer_id, part)],
             tools=["vitis-hls"],
             missing_tool_hint=hint,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from winoforge.config.board import clock_mhz
 from winoforge.families.table import FAMILIES
+from winoforge.flows.flow import uram_inputs
 from winoforge.kernels.table import KERNELS, kernels_for
 from winoforge.links.table import LINKS
 from winoforge.runner.step import Step
@@ -35,6 +36,7 @@ def steps(context: Context) -> Iterator[Step]:
         outputs=[
             Path("build/plan.json"),
             PIPELINE,
+            *uram_inputs(context.boards).values(),
             *map(layer_file, context.outline.layer_ids),
         ],
     )

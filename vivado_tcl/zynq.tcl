@@ -1,36 +1,12 @@
-# A Zynq-7000, as a PYNQ overlay. An AXI DMA streams each batch from the processor's memory through
-# the shell and back, one packet each way. The processor's ports run on the core's clock.
+# A Zynq-7000, as a PYNQ overlay.
+
+source [file join $wf::folder tcl zynq_dma.tcl]
 
 proc wf::add_host {} {
-    variable settings
     add_processor
     clock_core_from ps/FCLK_CLK0 ps/FCLK_RESET0_N
-
-    # 26 bits of length allow 64 MB a transfer. The default allows 16 kB.
-    add_ip dma axi_dma [dict create \
-        c_include_sg 0 \
-        c_sg_length_width 26 \
-        c_m_axi_mm2s_data_width $settings(bus_bits) \
-        c_m_axis_mm2s_tdata_width $settings(bus_bits) \
-        c_m_axi_s2mm_data_width $settings(bus_bits)]
-    # This one follows the stream that it is given.
-    expect dma c_s_axis_s2mm_tdata_width $settings(bus_bits)
-    connect_bus dma/M_AXIS_MM2S shell/s_axis
-    connect_bus shell/m_axis dma/S_AXIS_S2MM
-    connect core_clock/clk_out1 ps/M_AXI_GP0_ACLK ps/S_AXI_HP0_ACLK \
-        dma/s_axi_lite_aclk dma/m_axi_mm2s_aclk dma/m_axi_s2mm_aclk
-    connect core_reset/peripheral_aresetn dma/axi_resetn
-
-    add_interconnect control_bus ps/M_AXI_GP0 {dma/S_AXI_LITE shell/s_axi_control} \
-        core_clock/clk_out1 core_reset/interconnect_aresetn
-    add_interconnect memory_bus {dma/M_AXI_MM2S dma/M_AXI_S2MM} ps/S_AXI_HP0 \
-        core_clock/clk_out1 core_reset/interconnect_aresetn
-
-    map ps/Data [segment dma/S_AXI_LITE/Reg] -offset 0x40400000 -range 0x00010000
-    map ps/Data [shell_registers] -offset 0x43C00000 -range 0x00020000
-    foreach master {dma/Data_MM2S dma/Data_S2MM} {
-        map $master [segment ps/S_AXI_HP0/HP0_DDR_LOWOCM]
-    }
+    connect core_clock/clk_out1 ps/M_AXI_GP0_ACLK ps/S_AXI_HP0_ACLK
+    add_dma ps/M_AXI_GP0 ps/S_AXI_HP0 ps/S_AXI_HP0/HP0_DDR_LOWOCM 0x40400000 0x43C00000
 }
 
 # The boot loader configures the processor, not the bitstream. But PYNQ applies the design's clock
@@ -67,9 +43,4 @@ proc wf::force_io_pll {mhz} {
         PCW_IOPLL_CTRL_FBDIV [expr {round($mhz * 3 / 100.0)}] \
         PCW_FCLK0_PERIPHERAL_DIVISOR0 [expr {round($mhz / 100.0)}] \
         PCW_FCLK0_PERIPHERAL_DIVISOR1 1]
-}
-
-# PYNQ reads the design's description beside the bitstream.
-proc wf::keep_host_products {} {
-    file copy [product vivado/system.gen/sources_1/bd/system/hw_handoff/system.hwh] design.hwh
 }

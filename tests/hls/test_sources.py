@@ -23,7 +23,7 @@ PRAGMA = re.compile(
     r"inline|unroll|pipeline II=1 style=flp"
     r"|(?:array_partition|array_reshape) variable=(\w+) complete(?: dim=\d)?"
     r"|bind_op variable=(\w+) op=mul impl=dsp"
-    r"|bind_storage variable=(\w+) type=(?:rom_np|ram_s2p impl=(?:bram|lutram))"
+    r"|bind_storage variable=(\w+) type=(?:rom_np|ram_s2p impl=(?:bram|lutram|uram))"
     r"|dependence variable=(\w+) (?:inter RAW distance=\w+ true|intra false)"
     r"|reset variable=(\w+)"
 )
@@ -101,9 +101,14 @@ def test_the_plan_counts_the_banks_that_the_cpp_declares(job):
             sizes = {width: memory.width, f"{cells}kDepth": memory.depth, copies: memory.copies}
             lines += [f'static_assert({cpp} == {size}, "");' for cpp, size in sizes.items()]
     lines.append(f'static_assert(kDeepestInLogic == {DEEPEST_IN_LOGIC}, "");')
+    # One of the stage's three forms must be chosen, on either side of the depth for UltraRAM.
+    lines += [
+        f"auto stage{number} = &buffer<Winograd<layer_n{number}::Config>::Raster>;"
+        for number in range(0, len(kernels), 4)
+    ]
     (job.root / "banks.cpp").write_text("\n".join(lines))
     flags = ["-std=c++14", "-fsyntax-only", "-isystem", AMD_HEADERS, "-I", HLS_SRC]
-    job.run("g++", [*flags, "banks.cpp"], job.root)
+    job.run("g++", [*flags, "-DWF_URAM_DEPTH=200", "banks.cpp"], job.root)
 
 
 def test_a_new_weight_changes_one_file_and_a_new_folder_none(tmp_path):

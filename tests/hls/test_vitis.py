@@ -177,6 +177,12 @@ def test_a_copy_of_the_folder_runs_by_hand_from_anywhere(job, name, env, status,
     assert len(list(script.parent.glob("ip/*/component.xml"))) == 1 - status
 
 
+def test_the_depth_for_ultra_ram_reaches_the_compiler(job, monkeypatch):
+    monkeypatch.setenv("WF_URAM_DEPTH", "600")
+    said = subprocess.check_output(["tclsh", STAND_IN, sources(job) / "run_hls.tcl"], text=True)
+    assert "dut.cpp -cflags {-std=c++14 -DWF_URAM_DEPTH=600}" in said
+
+
 def test_the_vendor_settings_reach_the_compiler_as_macros(job):
     macros = VendorSettings(narrow_roms=True, blocking_writes=True).macros
     folder = sources(job)

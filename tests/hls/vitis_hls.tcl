@@ -71,7 +71,7 @@ command open_project {} {-reset ""} 1 {
     if {![info exists given(-reset)]} {source $::project/solution/state.tcl}
 }
 command set_top open_project {} 1 {set ::top $words}
-command add_files open_project {-tb "" -cflags {-std=c\+\+14( -DWF_[A-Z_]+)*}} 1 {
+command add_files open_project {-tb "" -cflags {-std=c\+\+14( -DWF_[A-Z_]+(=[0-9]+)?)*}} 1 {
     if {![file isfile $words]} {error "add_files: no file $words"}
     lappend ::files [expr {[info exists given(-tb)] ? "tb" : "design"}]:$words
 }

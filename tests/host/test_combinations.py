@@ -39,10 +39,12 @@ def own_board(root, **keys):
         ({"flow": "quartus"}, "no flow 'quartus'. Choose from: nextpnr, vivado"),
         ({"family": "xc7"}, "flow nextpnr cannot route the family xc7 yet"),
         ({"link": "zynq"}, "flow nextpnr cannot build the link zynq yet"),
-        ({"family": "xc7", "flow": "vivado"}, "flow vivado cannot build the link uart yet"),
-        ({"family": "xcup", "link": "zynq", "flow": "vivado"}, "not implemented for xcup yet"),
+        ({"family": "xcup", "flow": "vivado"}, "link uart is not implemented for xcup yet"),
+        ({"family": "xc7", "link": "xdma", "flow": "vivado"}, "not implemented for xc7 yet"),
         ({"kind": "zynq"}, "kind zynq means link zynq"),
         ({"part": "xc7z020clg400-1"}, "no ECP5 part number"),
+        ({"family": "gw2a"}, "no part number of a GW2A-18C"),
+        ({"serial": {"led": 4}}, "serial.led: unknown key. Did you mean leds"),
         ({"board_prt": "x"}, "board_prt: unknown key. Did you mean board_part"),
         (
             {"family": "xc7", "link": "zynq", "flow": "vivado", "zynq": {"io_pl_mhz": 1}},
@@ -66,6 +68,9 @@ def test_a_kind_stands_for_a_link_and_a_flow(tmp_path):
         ("kcu116", (27, 18), 7.877e9),  # PCIe 3.0 x8
         ("pynq-z2", (25, 18), 800e6),  # 64 bits at 100 MHz
         ("ulx3s", (18, 18), 300e3),  # 3 Mbaud
+        ("kv260", (27, 18), 2.4e9),  # 128 bits at 150 MHz
+        ("arty-a7-100t", (25, 18), 300e3),
+        ("tangnano20k", (18, 18), 100e3),  # 1 Mbaud
     ],
 )
 def test_the_packaged_boards_multipliers_and_links(tmp_path, name, bits, rate):

@@ -1,5 +1,6 @@
 """The serial transport against `wf_board`, simulated bit by bit at its pins."""
 
+import shutil
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -13,9 +14,11 @@ from tests.host.simulated import BOARDS, SerialBoard, compile_serial_board
 from tests.host.stand_ins import SerialPort
 from winoforge import Accelerator, WinoforgeError
 from winoforge.cli.main import main
+from winoforge.links import mmcm_clock
 from winoforge.links.board_top import write_top
 from winoforge.links.ecp5_clock import clock_for
 from winoforge.links.identity import write_identity
+from winoforge.links.serial import Serial
 from winoforge.pipeline.layout import Port
 from winoforge.pipeline.model import Plan
 from winoforge.runtime import uart
@@ -57,6 +60,18 @@ def echo_library(workshop):
 def port(echo_library, workshop, monkeypatch):
     monkeypatch.setattr(uart, "os", SimpleNamespace(urandom=bytes))  # frames are numbered from 1
     return SerialPort(SerialBoard(echo_library, workshop, ECHO_CLOCK.mhz / 3), monkeypatch.setattr)
+
+
+def test_the_shell_of_a_block_design_answers_too(workshop, monkeypatch):
+    top, ports = workshop / "shell_top", (Port(values=n, lanes=n, field_bits=8) for n in (3, 4))
+    write_top(top, *ports, mmcm_clock.clock_for("arty", 100), serial=Serial(leds=4))
+    shutil.copy(BOARDS / "block_design.sv", top)
+    (top / "top.f").write_text((top / "top.f").read_text() + "block_design.sv\n")
+    write_identity(workshop / "echo.mem", IDENTITY)
+    core = [BOARDS / "echo_core.sv"]
+    library = compile_serial_board(workshop / "serial_shell", top, workshop / "echo.mem", core)
+    SerialPort(SerialBoard(library, workshop, 100 / 3), monkeypatch.setattr)
+    check_echo(echo_link(beats=2), noise(3, 6))
 
 
 def echo_link(beats, timeout=60):

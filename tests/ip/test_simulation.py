@@ -61,6 +61,7 @@ def simulate(cores, tmp_path_factory):
             core / f"{name}_tb.sv",
             f"-D{name.upper()}_ASSERTIONS",
         ]
+    command.append("-DCAMERA_URAM_DEPTH=2")  # so that RAMs of both kinds are checked
     built = run([*command, "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"], folder)
     assert built.returncode == 0, built.stdout
     return lambda *arguments: run([folder / "obj_dir/Vboth", *arguments], folder)

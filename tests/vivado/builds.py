@@ -42,6 +42,7 @@ class Build:
     def __init__(self, root, board, engine, **settings):
         self.root, self.board = root, open_board(root, board)
         self.folder = root / "build" / self.board.name
+        self.uram_depths = settings.pop("uram_depths", {})
         hardware = {"engine": engine, "multipliers": 8, **settings.pop("hardware", {})}
         project = Project.model_validate(
             {"dataset": {"source": "."}, "model": "-", "hardware": hardware, **settings}
@@ -73,6 +74,10 @@ class Build:
             self.run(name)
 
     def design(self):
+        if self.board.uram:
+            self.root.joinpath("build/uram.json").write_text(json.dumps(self.uram_depths))
+        if f"top:{self.board.name}" in self.steps:
+            self.run(f"top:{self.board.name}")
         self.run(f"blockdesign:{self.board.name}")
         return self
 

@@ -39,7 +39,10 @@ def write(root, files):
         (root / name).write_text(text, encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["kcu116", "PYNQ-Z1", "Pynq-Z2", "ZedBoard", "ULX3S"])
+@pytest.mark.parametrize(
+    "name",
+    ["kcu116", "PYNQ-Z1", "Pynq-Z2", "ZedBoard", "ULX3S", "KV260", "Arty-A7-100T", "TangNano20K"],
+)
 def test_packaged_boards_load_in_any_case(tmp_path, name):
     board = open_board(tmp_path, name)
     assert board.name == name.lower()
@@ -65,7 +68,8 @@ def test_a_misspelt_name_gets_a_suggestion(tmp_path):
         ("my board", ZYBO, "a board's name is"),
         ("layers", ZYBO, "the build uses the name 'layers'"),
         ("arty", ZYBO, "Write 'name: arty'"),
-        ("zybo", ZYBO.replace("xc7\n", "xcup\n"), "has family xc7"),
+        ("zybo", ZYBO.replace("xc7\n", "ecp5\n"), "has family xc7"),
+        ("zybo", ZYBO + "uram: 8", "xc7 has no UltraRAM"),
         ("zybo", ZYBO.replace("clock_mhz", "clock"), "clock"),
         ("zybo", ZYBO.replace("clg400-1", "; rm x"), "part"),
         ("card", CARD.partition("pcie:")[0], "needs the section 'pcie'"),
@@ -76,6 +80,22 @@ def test_a_bad_board_file_is_named(tmp_path, name, text, message):
     write(tmp_path, {f"boards/{name}.yaml": text})
     with pytest.raises(WinoforgeError, match=rf"boards/{name}\.yaml: .*{message}"):
         open_board(tmp_path, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("kv260", "board_part:", "# ", "Give board_part"),
+        ("kv260", "uram:", "zynq: {io_pll_mhz: 1500}\nuram:", "no zynq.io_pll_mhz"),
+        ("arty-a7-100t", "button: low", "button: none", "needs a button that is low"),
+    ],
+)
+def test_what_a_block_design_cannot_honour_is_refused(tmp_path, name, old, new, message):
+    write(
+        tmp_path, {f"boards/{name}.yaml": (BOARDS / f"{name}.yaml").read_text().replace(old, new)}
+    )
+    with pytest.raises(WinoforgeError, match=message):
+        Build(tmp_path, name, "rtl")
 
 
 def test_missing_constraints_and_unknown_memory_stop_the_graph(tmp_path):

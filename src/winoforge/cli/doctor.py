@@ -85,7 +85,7 @@ def _boards(root: Path, project: Project | None) -> Iterator[Row]:
             part = open_board(root, name).part
         except WinoforgeError as error:
             part = str(error)
-        built = (root / "build" / name / "design.bit").is_file()
+        built = (root / "build" / name / "bitstream.json").is_file()
         state = "listed, with a bitstream" if built else "listed, with no bitstream yet"
         yield name, part, state if name in listed else "no"
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, StringConstraints, field_validator, model_validator
+from pydantic import ConfigDict, NonNegativeInt, StringConstraints, field_validator, model_validator
 
 from winoforge.config.complaints import suggestion
 from winoforge.config.hardware import HardwareSettings, Megahertz
@@ -17,6 +17,7 @@ from winoforge.frozen import Frozen
 from winoforge.resources import BOARDS
 
 Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+Part = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*(/I[0-9])?$")]
 
 # A board's name is a task's, a folder's under build/, and a value of `predict --on`.
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
@@ -52,11 +53,12 @@ class Board(Frozen):
     family: str
     link: str
     flow: str
-    part: Word
+    part: Part
     clock_mhz: Megahertz  # the core's
     multiplier_bits: tuple[int, int]  # the family's, unless the file gives them
     capacity: Resources
     reserved: Resources  # what the host link, the memory controller and the shell take
+    uram: NonNegativeInt = 0  # UltraRAM blocks that the core may take
     board_part: str | None = None  # Vivado's board files, such as xilinx.com:kcu116:part0:1.5
     loader_name: Word | None = None  # what openFPGALoader calls the board, if not `name`
 
@@ -85,6 +87,12 @@ class Board(Frozen):
         if family not in FAMILIES:
             raise ValueError(f"there is no family '{family}'. {suggestion(family, FAMILIES)}")
         return family
+
+    @model_validator(mode="after")
+    def _has_its_ultra_ram(self) -> "Board":
+        if self.uram and not FAMILIES[self.family].ultra_shape:
+            raise ValueError(f"the family {self.family} has no UltraRAM. Remove the key 'uram'")
+        return self
 
 
 def board_files(root: Path) -> dict[str, Path]:

@@ -45,6 +45,7 @@ class Amd(Family):
 class UltraScalePlus(Amd):
     title = "AMD UltraScale+"
     multiplier_bits = (27, 18)
+    ultra_shape = (4096, 72)
 
 
 class Series7(Amd):

@@ -25,6 +25,7 @@ class Cells:
 
 class Family(ABC):
     takes_cpp = False  # whether `engine: hls` builds its boards from the C++
+    ultra_shape: tuple[int, int] | None = None  # the words and bits of an UltraRAM block
 
     @property
     @abstractmethod
@@ -65,6 +66,16 @@ class Family(ABC):
     @abstractmethod
     def blocks(self, memory: Memory) -> float:
         """The block RAMs of a memory that is `in_blocks`, in the family's own unit."""
+
+    def ultra_blocks(self, memory: Memory, packed: bool) -> int:
+        """`packed`: up to eight narrow words share a row, as in wf_ram."""
+        assert self.ultra_shape, "only a board of such a family may list UltraRAM"
+        words, bits = self.ultra_shape
+        if packed:
+            words *= max(
+                slots for slots in (1, 2, 4, 8) if slots == 1 or slots * memory.width <= bits
+            )
+        return memory.copies * -(-memory.depth // words) * -(-memory.width // bits)
 
     @abstractmethod
     def ram_luts(self, memory: Memory) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from winoforge.families.roms import Bits, Rom
@@ -17,7 +17,7 @@ class RomPlaces(Protocol):
         """The routed design with these contents in place of the placeholders."""
 
     def read(self, configuration: str) -> dict[Rom, Bits]:
-        """The ROMs of an unpacked bitstream with the same placement."""
+        """The ROMs of a bitstream, as text, with the same placement."""
 
 
 class Programs(NamedTuple):
@@ -25,10 +25,15 @@ class Programs(NamedTuple):
 
     router: str
     packer: str
-    unpacker: str
+    unpacker: str | None = None  # none is needed if the bitstream is text
 
 
 class OpenTools(ABC):
+    packages: tuple[str, ...] = ()  # Python distributions that packing depends on
+    bitstream_suffix = ".bit"
+    clock_margin = 1.0  # nextpnr's fastest clock must be this many times the core's
+    fmax_leaves_out: str | None = None  # what nextpnr does not time
+
     @property
     @abstractmethod
     def programs(self) -> Programs: ...
@@ -53,8 +58,11 @@ class OpenTools(ABC):
     @abstractmethod
     def pack_arguments(self, part: str, routed: str, bitstream: str) -> list[str]: ...
 
-    @abstractmethod
-    def unpack_arguments(self, part: str, bitstream: str, unpacked: str) -> list[str]: ...
+    def unpack_arguments(self, part: str, bitstream: str, unpacked: str) -> list[str]:
+        raise NotImplementedError("only tools with an unpacker are asked")
+
+    def check_netlist(self, cells: Mapping[str, Any]) -> None:  # noqa: B027
+        """Refuses what the router would wrongly pass. `cells` are a flat Yosys netlist's."""
 
     @abstractmethod
     def find_roms(self, routed: str, roms: Iterable[Rom]) -> RomPlaces:

@@ -25,6 +25,7 @@ class Bitstream(Frozen):
     basis: Literal["counted"] = "counted"  # the clocks, the slack and the resources
     clock_mhz: float  # the core's, as built
     fmax_mhz: float  # the fastest core clock that this routing allows
+    fmax_leaves_out: str | None = None  # the paths that the router did not time
     dsp: int
     lut: int
     ff: int

@@ -1,7 +1,7 @@
 """The interface that every flow fills in."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,6 +107,11 @@ def program_step(target: Target, products: dict[str, Path], overlay: bool = Fals
         always=True,
         default=False,
     )
+
+
+def uram_inputs(boards: Iterable[Board]) -> dict[str, Path]:
+    """The plan writes the file only for boards that have UltraRAM."""
+    return {"uram": Path("build/uram.json")} if any(board.uram for board in boards) else {}
 
 
 def check_link(board: Board, families: list[str]) -> None:

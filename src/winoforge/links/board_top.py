@@ -1,4 +1,4 @@
-"""`wf_board`: PLL, reset and serial link around the core. It holds no trained value."""
+"""A serial board's top: the link, and any PLL, around the core. It holds no trained value."""
 
 import json
 import re
@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 
 from winoforge.links.clock import Clock
-from winoforge.links.uart_files import TEMPLATE, top_sources
+from winoforge.links.serial import Serial
+from winoforge.links.uart_files import top_file, top_sources, top_template
 from winoforge.pipeline.layout import Pipeline, Port
 from winoforge.render import render
 from winoforge.runner.job import Job
@@ -23,13 +24,27 @@ def held_pins(constraints: str) -> dict[str, bool]:
     return {port: port.startswith("high_") for port in ports}
 
 
-def write_top(folder: Path, input: Port, output: Port, clock: Clock, constraints: str = "") -> None:
-    held = held_pins(constraints)
-    render(TEMPLATE, folder / "wf_board.sv", input=input, output=output, clock=clock, held=held)
+def write_top(
+    folder: Path,
+    input: Port,
+    output: Port,
+    clock: Clock,
+    constraints: str = "",
+    serial: Serial | None = None,
+) -> None:
+    render(
+        top_template(clock),
+        folder / top_file(clock),
+        input=input,
+        output=output,
+        clock=clock,
+        held=held_pins(constraints),
+        serial=serial or Serial(),
+    )
     sources = top_sources(clock)
     for source in sources:
         shutil.copyfile(source, folder / source.name)
-    names = [*(source.name for source in sources), "wf_board.sv"]
+    names = [*(source.name for source in sources), top_file(clock)]
     (folder / "top.f").write_text("".join(f"{name}\n" for name in names))
     (folder / "roms.json").write_text(json.dumps([IDENTITY_ROM], indent=2) + "\n")
 
@@ -38,5 +53,6 @@ def make_top(job: Job) -> None:
     params, pipeline = job.params, Pipeline.load(job.inputs["pipeline"])
     folder = job.output(f"build/{params['board']}/top")
     clock = Clock.model_validate(params["clock"])
-    write_top(folder, pipeline.input, pipeline.output, clock, params["constraints"])
+    serial = Serial.model_validate(params["serial"])
+    write_top(folder, pipeline.input, pipeline.output, clock, params["constraints"], serial)
     (folder / f"board{params['suffix']}").write_text(params["constraints"], encoding="utf-8")

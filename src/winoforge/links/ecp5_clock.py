@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from winoforge.errors import WinoforgeError
-from winoforge.links.clock import Clock
+from winoforge.links.clock import Clock, refusal
 
 REFERENCE_MHZ = 25
 INPUT_DIVIDERS = (1, 2)  # more would take the phase detector below its 10 MHz
@@ -46,13 +45,7 @@ def clock_for(board: str, mhz: float) -> Clock:
         ),
     )
     if abs(best.mhz - mhz) > TOLERANCE_MHZ:
-        below = max(clock.mhz for clock in clocks if clock.mhz < mhz)
-        above = min((clock.mhz for clock in clocks if clock.mhz > mhz), default=None)
-        nearest = " or ".join(f"{round(each, 2):g}" for each in (below, above) if each)
-        raise WinoforgeError(
-            f"hardware.clock_mhz: the PLL of {board} cannot make {mhz:g} MHz from its "
-            f"{REFERENCE_MHZ} MHz oscillator. Use {nearest}."
-        )
+        raise refusal(board, mhz, REFERENCE_MHZ, [clock.mhz for clock in clocks])
     return Clock(
         mhz=best.mhz,
         reference_mhz=REFERENCE_MHZ,

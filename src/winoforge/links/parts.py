@@ -11,6 +11,7 @@ class BlockDesign(Frozen):
     """What stands around the core in Vivado."""
 
     kind: str  # vivado_tcl/<kind>.tcl defines wf::add_host and wf::keep_host_products
+    scripts: tuple[str, ...] = ()  # further ones in vivado_tcl/, which that one sources
     shell: str = "build/shell"  # the folder that has `shell_top` and its sources
     shell_top: str  # a module in plain Verilog
     settings: dict[str, Any]  # for the script, in wf::settings

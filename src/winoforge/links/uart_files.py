@@ -5,13 +5,21 @@ from pathlib import Path
 from winoforge.links.clock import Clock
 from winoforge.resources import RTL_SRC
 
-TEMPLATE = "shell/wf_board.sv.j2"
+
+def top_file(clock: Clock) -> str:
+    """The whole design's top, or else the shell of a block design."""
+    return "wf_board.sv" if clock.pll else "wf_serial_top.v"
+
+
+def top_template(clock: Clock) -> str:
+    return f"shell/{top_file(clock)}.j2"
 
 
 def top_sources(clock: Clock) -> list[Path]:
     serial = [file for file in RTL_SRC.glob("ulx3s/*.sv") if file.stem != "wf_pll"]
+    serial += [RTL_SRC / clock.pll] if clock.pll else []
     return [
         RTL_SRC / "wf_rom.sv",
         RTL_SRC / "shell" / "wf_repack.sv",
-        *sorted([*serial, RTL_SRC / clock.pll], key=lambda file: file.name),
+        *sorted(serial, key=lambda file: file.name),
     ]

@@ -7,13 +7,17 @@ from pydantic import Field, PositiveInt
 
 from winoforge.config.board import Board
 from winoforge.config.vendor import VendorSettings
+from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.links.link import Devices, Link, MakeBlockDesign, MakeTop, Properties
 from winoforge.links.parts import BlockDesign, Deployment
 from winoforge.table import Table
 
-BLOCK_DESIGNS: Table[MakeBlockDesign] = Table("winoforge.links", {"xc7": "zynq:zynq_7000"})
-PORT_BYTES = 8  # of the processor's port S_AXI_HP0, which runs on the core's clock
+BLOCK_DESIGNS: Table[MakeBlockDesign] = Table(
+    "winoforge.links", {"xc7": "zynq:zynq_7000", "xcup": "zynq:zynq_ultrascale"}
+)
+# By family: the width of the processor's port HP0, which runs on the core's clock.
+PORT_BYTES = {"xc7": 8, "xcup": 16}
 
 
 class Processor(Frozen):
@@ -42,7 +46,7 @@ class Zynq(Link):
         )
 
     def bytes_per_second(self, board: Board, clock_mhz: float) -> float:
-        return PORT_BYTES * clock_mhz * 1e6
+        return PORT_BYTES[board.family] * clock_mhz * 1e6
 
     def devices(self) -> Devices:
         present = importlib.util.find_spec("pynq")
@@ -51,10 +55,25 @@ class Zynq(Link):
 
 
 def zynq_7000(board: Board, vendor: VendorSettings) -> BlockDesign:
+    return _overlay("zynq", Sections.model_validate(board.sections).zynq)
+
+
+def zynq_ultrascale(board: Board, vendor: VendorSettings) -> BlockDesign:
+    processor = Sections.model_validate(board.sections).zynq
+    if not board.board_part or "io_pll_mhz" in processor.model_fields_set:
+        raise WinoforgeError(
+            f"{board.name}: a Zynq UltraScale+ takes its memory and its PLLs from Vivado's board "
+            "files. Give board_part in the board's file, and no zynq.io_pll_mhz."
+        )
+    return _overlay("zynq_ultra", processor)
+
+
+def _overlay(kind: str, processor: Processor) -> BlockDesign:
     return BlockDesign(
-        kind="zynq",
+        kind=kind,
+        scripts=("zynq_dma",),
         shell_top="wf_shell_stream_top",
-        settings=Sections.model_validate(board.sections).zynq.model_dump(),
+        settings=processor.model_dump(),
         needs_bus_bits=True,
         overlay=True,
     )

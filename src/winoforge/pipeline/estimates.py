@@ -18,6 +18,7 @@ from winoforge.pipeline.choice import Slowed
 from winoforge.pipeline.latency import latency
 from winoforge.pipeline.layout import Link, Pipeline
 from winoforge.pipeline.model import BoardFit, LayerPlan, Plan
+from winoforge.pipeline.ultra_ram import moved
 
 
 def estimated(
@@ -41,13 +42,7 @@ def estimated(
         fifo_bits=sum(link.bits * link.depth for link in pipeline.links),
         resources=resources,
         boards={
-            board.name: BoardFit(
-                clock_mhz=clock_mhz(board, hardware),
-                images_per_second=clock_mhz(board, hardware) * 1e6 / pipeline.cycles_per_image,
-                used=_as_built(resources[board.family], pipeline, FAMILIES[board.family], hardware),
-                available=available(board),
-            )
-            for board in boards
+            board.name: _fit(resources[board.family], pipeline, board, hardware) for board in boards
         },
         input=pipeline.input,
         output=pipeline.output,
@@ -61,12 +56,23 @@ def available(board: Board) -> Resources:
     return Resources(**{name: capacity[name] - reserved[name] for name in capacity})
 
 
-def _as_built(
-    rtl: Resources, pipeline: Pipeline, family: Family, hardware: HardwareSettings
-) -> Resources:
+def _fit(rtl: Resources, pipeline: Pipeline, board: Board, hardware: HardwareSettings) -> BoardFit:
+    family, room, mhz = FAMILIES[board.family], available(board), clock_mhz(board, hardware)
+    cpp = hardware.engine == "hls" and family.takes_cpp
+    used = _as_built(rtl, pipeline, family) if cpp else rtl
+    ultra = moved(pipeline, family, cpp, used.bram - room.bram, board.uram)
+    return BoardFit(
+        clock_mhz=mhz,
+        images_per_second=mhz * 1e6 / pipeline.cycles_per_image,
+        used=used.model_copy(update={"bram": used.bram - ultra.freed}),
+        available=room,
+        uram=ultra.blocks,
+        uram_depth=ultra.depth,
+    )
+
+
+def _as_built(rtl: Resources, pipeline: Pipeline, family: Family) -> Resources:
     """The C++ engine lays its buffers out differently."""
-    if hardware.engine != "hls" or not family.takes_cpp:
-        return rtl
     more = sum(
         design.kernel.blocks(design.buffer_rows, family, cpp=True)
         - design.kernel.blocks(design.buffer_rows, family)

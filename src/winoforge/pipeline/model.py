@@ -32,6 +32,8 @@ class BoardFit(Frozen):
     link_images_per_second: float | None = None
     used: Resources  # by the core
     available: Resources  # to the core
+    uram: int = 0  # UltraRAM blocks that the core takes as well
+    uram_depth: int | None = None  # they hold every buffer of at least so many words
 
 
 class Fullest(Frozen):

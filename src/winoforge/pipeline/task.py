@@ -1,6 +1,7 @@
 """The `plan` task."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 
 from winoforge.config.board import Board
 from winoforge.config.hardware import HardwareSettings
@@ -25,9 +26,20 @@ def plan(job: Job) -> None:
     _warn_of_slow_links(job, made, hardware.images_per_second or 0)
     job.output("build/plan.json").write_text(made.model_dump_json(indent=1) + "\n", "utf-8")
     job.output("build/pipeline.json").write_text(made.pipeline.model_dump_json() + "\n", "utf-8")
+    if any(board.uram for board in boards):
+        job.output("build/uram.json").write_text(json.dumps(_uram_depths(made, boards)), "utf-8")
     for layer in made.layers:
         path = job.output(f"build/layers/{layer.id}/layer.npz")
         save_layer(path, layer.design, network.arrays.get(layer.name, {}))
+
+
+def _uram_depths(made: Plan, boards: Sequence[Board]) -> dict[str, int]:
+    """By part, since boards with the same part share their IP."""
+    depths: dict[str, int] = {}
+    for board in boards:
+        if depth := made.boards[board.name].uram_depth:
+            depths[board.part] = min(depth, depths.get(board.part, depth))
+    return depths
 
 
 def _with_links(made: Plan, bytes_per_second: Mapping[str, float | None]) -> Plan:

@@ -82,4 +82,6 @@ def _bitstream(result: BoardResult) -> Check:
         detail = f"It needs {result.board.needs}. Fit and timing are unconfirmed."
         return Check("not run", subject, detail)
     detail = f"Routed for {routed.clock_mhz:g} MHz; it reaches {routed.fmax_mhz:.1f} MHz."
+    if routed.fmax_leaves_out:
+        detail += f" That leaves out {routed.fmax_leaves_out}."
     return Check("passed" if routed.fmax_mhz >= routed.clock_mhz else "attention", subject, detail)

@@ -75,8 +75,9 @@ def closing_lines(build: Path) -> list[str]:
         rows += _core_rows(plan, sim)
         for board in plan["boards"]:
             rows += _board_rows(board, plan, sim, read(f"{board}/bitstream.json"))
-            if (build / board / "design.bit").is_file():
-                rows.append(("", f"{build.name}/{board}/design.bit"))
+            for file in ("design.bit", "design.fs"):
+                if (build / board / file).is_file():
+                    rows.append(("", f"{build.name}/{board}/{file}"))
     if (build / "report.html").is_file():
         rows.append(("report", f"{build.name}/report.html"))
     width = max((len(label) for label, _ in rows), default=0)
@@ -102,8 +103,12 @@ def _board_rows(
     rate = f"{rate_text(speed.images_per_second)} images/s in the core at {speed.clock_mhz:g} MHz"
     used = routed or plan["boards"][board]["used"]
     size = f"{used['dsp']:,} DSP, {used['lut']:,} LUT, {used['bram']:g} block RAM"
+    if uram := (routed or plan["boards"][board]).get("uram"):
+        size += f", {uram} UltraRAM"
     if routed:
         size += f" with the host link; routes at {routed['fmax_mhz']:.1f} MHz (counted)"
+        if routed.get("fmax_leaves_out"):
+            size += f", leaving out {routed['fmax_leaves_out']}"
     return [
         (board, f"{rate} ({speed.basis})"),
         ("", speed.through_the_link),

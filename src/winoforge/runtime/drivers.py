@@ -6,7 +6,7 @@ from winoforge.runtime.description import Hardware
 from winoforge.runtime.errors import WinoforgeError
 from winoforge.runtime.transport import Driver
 
-DRIVERS = {"pcie": "xdma:Xdma", "zynq": "zynq:Zynq", "ecp5": "uart:Uart"}
+DRIVERS = {"pcie": "xdma:Xdma", "zynq": "zynq:Zynq", "ecp5": "uart:Uart", "uart": "uart:NamedUart"}
 
 
 def driver_for(hardware: Hardware) -> type[Driver]:

@@ -171,6 +171,19 @@ class Uart(Driver):
         return reply.room
 
 
+class NamedUart(Uart):
+    """For a board whose adapter looks like many others, so that a guess could disturb one."""
+
+    @classmethod
+    def connect(cls, hardware: Hardware, folder: Path, device: str | None, timeout: float) -> Uart:
+        if not device:
+            raise WinoforgeError(
+                f"{hardware.board}: name its serial port with --device, or device= in Python. It "
+                "is the second of the two ports that the board brings, such as /dev/ttyUSB1."
+            )
+        return cls(hardware, device, timeout)
+
+
 def _only_port() -> str:
     ports = ulx3s_ports()
     if len(ports) != 1:

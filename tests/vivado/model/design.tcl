@@ -76,9 +76,17 @@ command create_bd_cell {-type: -vlnv: -reference:} name {
     return cell:$name
 }
 
-command create_bd_port {-dir: -type:} name {
-    if {$given ne {-dir I -type rst}} { error "only reset inputs are modelled" }
-    dict set ::ports pins $name {dir out kind reset polarity low}
+command create_bd_port {-dir: -type: -freq_hz: -from: -to:} name {
+    # From inside the design, an input port drives.
+    set facts [list dir [dict get {I out O in} [dict get $given -dir]] \
+        bits [expr {[lookup $given -from 0] - [lookup $given -to 0] + 1}]]
+    switch -- [lookup $given -type] {
+        rst { lappend facts kind reset polarity low }
+        clk { lappend facts kind clock hz [dict get $given -freq_hz] }
+        {} { lappend facts kind signal }
+        default { error "only clocks, resets and plain signals are modelled" }
+    }
+    dict set ::ports pins $name $facts
     return port:/$name
 }
 
@@ -145,13 +153,23 @@ command apply_bd_automation {-rule: -config:} cell {
     if {[dict get $given -rule] ne "xilinx.com:bd_rule:[dict get $::cells $name ip]"} {
         error "unknown rule [dict get $given -rule]"
     }
-    foreach bus [string map {, {}} [dict get $config make_external]] {
+    set known [dict get {
+        processing_system7 {make_external apply_board_preset Master Slave}
+        zynq_ultra_ps_e apply_board_preset
+    } [dict get $::cells $name ip]]
+    foreach key [dict keys $config] {
+        if {$key ni $known} { error "the rule has no option $key" }
+    }
+    foreach bus [string map {, {}} [lookup $config make_external]] {
         dict set ::ports buses $bus [dict replace [bus_facts $name/$bus] mode slave]
         join_buses $name/$bus /$bus
     }
     if {[dict get $config apply_board_preset]} {
         if {![dict exists $::project board_part]} { error "there is no board to take a preset from" }
-        reshape $name {PCW_ENET0_PERIPHERAL_ENABLE 1}
+        reshape $name [dict get {
+            processing_system7 {PCW_ENET0_PERIPHERAL_ENABLE 1}
+            zynq_ultra_ps_e {PSU__USE__M_AXI_GP0 1 PSU__USE__M_AXI_GP1 1 PSU__USE__M_AXI_GP2 0}
+        } [dict get $::cells $name ip]]
     }
 }
 

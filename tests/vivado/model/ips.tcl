@@ -116,6 +116,27 @@ set ip(processing_system7) {
     }
 }
 
+set ip(zynq_ultra_ps_e) {
+    if {[setting PSU__FPGA_PL0_ENABLE 1]} { pin pl_clk0 out clock }
+    pin pl_resetn0 out reset polarity low
+    foreach {number port window} {
+        0 HPM0_FPD {0xA0000000 0xB0000000}
+        1 HPM1_FPD {0xB0000000 0xC0000000}
+        2 HPM0_LPD {0x80000000 0xA0000000}
+    } {
+        if {![setting PSU__USE__M_AXI_GP$number [expr {$number == 2}]]} continue
+        set clock maxi[string tolower $port]_aclk
+        pin $clock in clock
+        bus M_AXI_$port aximm master clocks $clock space Data window $window
+    }
+    if {[setting PSU__USE__S_AXI_GP2 0]} {
+        if {[setting PSU__SAXIGP2__DATA_WIDTH 128] ni {32 64 128}} { error "a width is out of range" }
+        pin saxihp0_fpd_aclk in clock
+        bus S_AXI_HP0_FPD aximm slave clocks saxihp0_fpd_aclk \
+            segment SAXIGP2/HP0_DDR_LOW bytes 0x80000000
+    }
+}
+
 set ip(axi_dma) {
     foreach clock {s_axi_lite_aclk m_axi_mm2s_aclk m_axi_s2mm_aclk} { pin $clock in clock }
     pin axi_resetn in reset polarity low clock s_axi_lite_aclk
@@ -166,7 +187,8 @@ proc propagate {name} {
 
 # Every name used above must be one that the real IP has.
 proc check_against_catalog {ip shape config} {
-    if {![dict size $::catalog]} return
+    # The catalogue lacks the Zynq UltraScale+.
+    if {![dict size $::catalog] || $ip eq "zynq_ultra_ps_e"} return
     set real [dict get $::catalog ips $ip]
     foreach property [dict keys $config] {
         if {$property ni [dict get $real config]} { error "$ip has no property CONFIG.$property" }

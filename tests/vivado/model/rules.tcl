@@ -3,6 +3,7 @@
 command validate_bd_design {} {} {
     foreach name [dict keys $::cells] { propagate $name }
     foreach pin [every pins] { check_driven $pin }
+    foreach port [dict keys [dict get $::ports pins]] { check_driven /$port }
     foreach pin [dict keys $::driver] { check_net [dict get $::driver $pin] $pin }
     foreach bus [every buses] { check_bus $bus }
     dict for {space bus} [address_buses space] { check_addresses $space $bus }
@@ -28,6 +29,9 @@ proc check_net {output input} {
     set load [pin_facts $input]
     if {[dict get $source kind] ne [dict get $load kind]} {
         error "the [dict get $source kind] $output drives the [dict get $load kind] $input"
+    }
+    if {[lookup $source bits 1] != [lookup $load bits 1]} {
+        error "mismatched widths: $output and $input"
     }
     if {[lookup $load polarity] ni [list auto [lookup $source polarity]]} {
         error "wrong polarity: $output is active [dict get $source polarity], and $input is not"
@@ -83,7 +87,13 @@ proc check_addresses {space bus} {
 
 # Each object that a constraint names must exist in the design.
 proc check_constraints {file} {
-    set names [dict keys [dict get $::ports pins]]
+    set names {}
+    dict for {name facts} [dict get $::ports pins] {
+        set bits [dict get $facts bits]
+        if {$bits == 1} { lappend names $name }
+        for {set bit 0} {$bits > 1 && $bit < $bits} {incr bit} { lappend names "$name\[$bit\]" }
+    }
+    set pins $names
     dict for {name facts} [dict get $::ports buses] {
         if {[dict get $facts type] eq "diff_clock"} { lappend names ${name}_clk_p ${name}_clk_n }
     }
@@ -97,13 +107,37 @@ proc check_constraints {file} {
     set xdc [interp create -safe]
     interp alias $xdc get_ports {} match_objects port $names
     interp alias $xdc get_pins {} match_objects pin $flops
-    foreach name {set_property create_clock set_false_path current_design} {
+    foreach name {set_property create_clock} { interp alias $xdc $name {} constrain $name }
+    foreach name {set_false_path current_design} {
         interp alias $xdc $name {} list
     }
+    set ::constrained {}
     $xdc eval [slurp $file]
+    # The board's own file must place every port, unless an IP with pins of its own may do so.
+    if {[file tail $file] ne "board.xdc" || [dict size [dict get $::ports buses]]} return
+    foreach pin $pins {
+        set wanted {PACKAGE_PIN IOSTANDARD}
+        if {[dict exists $::ports pins $pin hz]} {
+            lappend wanted [format %.3f [expr {1e9 / [dict get $::ports pins $pin hz]}]]
+        }
+        foreach word $wanted {
+            if {$word ni [lookup $::constrained $pin]} { error "the port $pin lacks $word" }
+        }
+    }
+}
+
+# Notes every word that is said of each object.
+proc constrain {command args} {
+    foreach object [lindex $args end] {
+        dict lappend ::constrained $object {*}[concat {*}[lrange $args 0 end-1]]
+    }
 }
 
 proc match_objects {kind names args} {
-    set pattern [lindex $args end end]
-    if {[lsearch $names $pattern] < 0} { error "the constraints name no $kind: $pattern" }
+    set patterns [expr {"-filter" in $args ? [lrange [lindex $args end] end end] : [lindex $args end]}]
+    concat {*}[lmap pattern $patterns {
+        set found [lsearch -all -inline $names [string map {[ \\[ ] \\]} $pattern]]
+        if {![llength $found]} { error "the constraints name no $kind: $pattern" }
+        set found
+    }]
 }

@@ -35,9 +35,9 @@ proc describe_module {text} {
         } elseif {$type in {axis aximm}} {
             dict set buses $interface $signal $port
         } elseif {[synchronised $text $name]} {
-            pin $name $dir signal
+            pin $name $dir signal bits $bits
         } else {
-            pin $name $dir signal clock $clock
+            pin $name $dir signal clock $clock bits $bits
         }
     }
     dict for {name signals} $buses {

@@ -9,6 +9,7 @@ from typing import Any
 from winoforge.errors import WinoforgeError
 from winoforge.flows.amd.digest import digest
 from winoforge.flows.amd.netlist import Cell, netlist
+from winoforge.flows.amd.uram import MACRO, uram_depth
 from winoforge.flows.amd.vivado_layout import copied_files
 from winoforge.links.parts import BlockDesign
 from winoforge.links.shell import Shell
@@ -35,7 +36,7 @@ def block_design(job: Job) -> None:
             "Remove the setting, or set hardware.engine: rtl."
         )
     design = netlist(pipeline)
-    kernels = [file for file in _hardware(job.inputs["core"]) if file.stem != "wf_core"]
+    kernels = [file for file in _hardware(job, job.inputs["core"]) if file.stem != "wf_core"]
 
     _copy_scripts(job, host, folder)
     layer_ip = _hls_layer if engine == "hls" else _rtl_layer
@@ -59,7 +60,7 @@ def block_design(job: Job) -> None:
     facts: dict[str, Any] = {**job.params, "clock_mhz": clock_mhz, "hls": engine == "hls"}
     render("vivado/README.md.j2", folder / "README.md", **facts)
     if engine == "hls":
-        render("vivado/target.sh.j2", folder / "hls/target.sh", **facts)
+        render("vivado/target.sh.j2", folder / "hls/target.sh", uram_depth=uram_depth(job), **facts)
 
 
 def tcl_word(value: str | bool | float) -> str:
@@ -83,7 +84,7 @@ def _copy_scripts(job: Job, host: BlockDesign, folder: Path) -> None:
 
 def _shell_modules(job: Job, host: BlockDesign, sources: Path) -> dict[str, str]:
     shell = job.inputs["shell"]
-    parts = [file for file in _hardware(shell) if not file.stem.endswith("_top")]
+    parts = [file for file in _hardware(job, shell) if not file.stem.endswith("_top")]
     parts.append(job.inputs["identity"])
     return {
         "shell": _rename(shell / f"{host.shell_top}.v", parts, sources),
@@ -98,7 +99,10 @@ def _hls_layer(job: Job, layer_id: str, cell: Cell, folder: Path) -> str:
 
 
 def _rtl_layer(job: Job, layer_id: str, cell: Cell, folder: Path) -> str:
-    files = [*_hardware(job.inputs[f"rtl:{layer_id}"]), *_hardware(job.inputs[f"rom:{layer_id}"])]
+    files = [
+        *_hardware(job, job.inputs[f"rtl:{layer_id}"]),
+        *_hardware(job, job.inputs[f"rom:{layer_id}"]),
+    ]
     return f"user.org:winoforge:{_wrap(cell, files, folder / 'rtl' / layer_id)}"
 
 
@@ -121,8 +125,18 @@ def _rename(top: Path, parts: list[Path], target: Path) -> str:
     return module
 
 
-def _hardware(folder: Path) -> list[Path]:
-    return [file for file in folder.iterdir() if file.suffix in HARDWARE_SUFFIXES]
+def _hardware(job: Job, folder: Path) -> list[Path]:
+    files = [file for file in folder.iterdir() if file.suffix in HARDWARE_SUFFIXES]
+    return [_with_uram(job, file) if file.stem == "wf_ram" else file for file in files]
+
+
+def _with_uram(job: Job, source: Path) -> Path:
+    """The macro goes into the source, since a packaged IP does not see the project's."""
+    if not (depth := uram_depth(job)):
+        return source
+    copy = job.work / source.name
+    copy.write_text(f"`define {MACRO} {depth}\n{source.read_text('utf-8')}", "utf-8")
+    return copy
 
 
 def _copy(source: Path, target: Path) -> None:

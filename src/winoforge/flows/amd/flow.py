@@ -13,7 +13,16 @@ from winoforge.flows.amd.vivado_layout import (
     vivado_inputs,
     vivado_products,
 )
-from winoforge.flows.flow import IDENTITY, LAYERS, PIPELINE, Flow, Target, check_link, program_step
+from winoforge.flows.flow import (
+    IDENTITY,
+    LAYERS,
+    PIPELINE,
+    Flow,
+    Target,
+    check_link,
+    program_step,
+    uram_inputs,
+)
 from winoforge.flows.table import FLOWS
 from winoforge.links.parts import BlockDesign
 from winoforge.links.table import LINKS
@@ -70,6 +79,7 @@ def _block_design(target: Target, design: BlockDesign, constraints: Path) -> Ste
         "core": Path("build/core"),
         "shell": Path(design.shell),
         "identity": IDENTITY,
+        **uram_inputs([board]),
     }
     for layer_id in target.layer_ids:
         if engine == "hls":

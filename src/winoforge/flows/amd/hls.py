@@ -8,6 +8,7 @@ from typing import Literal
 from winoforge.errors import WinoforgeError
 from winoforge.flows.amd.hls_layout import SCRIPT, ip_folder, result_file
 from winoforge.flows.amd.hls_report import Loop, Synthesis, cosim_status, read_synthesis
+from winoforge.flows.amd.uram import MACRO, uram_depth
 from winoforge.flows.amd.workspace import workspace
 from winoforge.frozen import Frozen
 from winoforge.runner.job import Job
@@ -55,7 +56,7 @@ def synthesise(job: Job) -> None:
 def _build(job: Job, folder: Path, top: str, part: str, mhz: float) -> PartResult:
     classic = job.tool("vitis-hls").program.startswith("vitis_hls")
     arguments = ["-f", SCRIPT] if classic else ["--mode", "hls", "--tcl", SCRIPT]
-    target = {"WF_PART": part, "WF_CLOCK_MHZ": f"{mhz:g}"}
+    target = {"WF_PART": part, "WF_CLOCK_MHZ": f"{mhz:g}", MACRO: str(uram_depth(job) or 0)}
     job.progress(f"synthesising for {mhz:g} MHz")
     job.run("vitis-hls", arguments, folder, target | {"WF_STEPS": "export"})
 

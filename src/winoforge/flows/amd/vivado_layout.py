@@ -12,7 +12,7 @@ def copied_files(design: BlockDesign) -> dict[str, Path]:
     """The packaged scripts and constraints, by their places in the board's folder."""
     places = [
         *("build.tcl", "build.sh"),
-        *(f"tcl/{name}.tcl" for name in (*SHARED_SCRIPTS, design.kind)),
+        *(f"tcl/{name}.tcl" for name in (*SHARED_SCRIPTS, design.kind, *design.scripts)),
         *(f"constraints/{name}" for name in design.constraints),
     ]
     return {place: VIVADO_TCL / Path(place).name for place in places}

@@ -23,7 +23,7 @@ class Nextpnr(Flow):
             **{
                 program: f"{family.upper()} bitstreams"
                 for family, tools in OPEN_TOOLS.items()
-                for program in tools.programs
+                for program in filter(None, tools.programs)
             },
         }
 
@@ -44,7 +44,7 @@ class Nextpnr(Flow):
         yield _bitstream(target)
 
     def products(self, target: Target) -> dict[str, Path]:
-        return {"bitstream": target.folder / "design.bit"}
+        return {"bitstream": _bitstream_file(target)}
 
     def program(self, target: Target) -> Step:
         return program_step(target, self.products(target))
@@ -112,7 +112,7 @@ def _route(target: Target) -> Step:
 
 def _bitstream(target: Target) -> Step:
     board, folder = target.board, target.folder
-    programs = OPEN_TOOLS[board.family].programs
+    tools = OPEN_TOOLS[board.family]
     return Step(
         name=f"bitstream:{board.name}",
         summary="Put the weights into the routed design, pack it and read it back",
@@ -125,11 +125,16 @@ def _bitstream(target: Target) -> Step:
             "identity": IDENTITY,
             **{f"rom:{layer}": LAYERS / layer / "rom" for layer in target.layer_ids},
         },
-        outputs=[folder / "design.bit", folder / "bitstream.json"],
-        tools=[programs.packer, programs.unpacker],
+        outputs=[_bitstream_file(target), folder / "bitstream.json"],
+        tools=[name for name in (tools.programs.packer, tools.programs.unpacker) if name],
+        packages=tools.packages,
         effort=15,
         manifest=folder / "manifest.json",
     )
+
+
+def _bitstream_file(target: Target) -> Path:
+    return target.folder / f"design{OPEN_TOOLS[target.board.family].bitstream_suffix}"
 
 
 def _chip(board: Board) -> dict[str, str]:

@@ -17,7 +17,7 @@ from winoforge.runner.job import Job
 def pack(job: Job) -> None:
     board, routed = job.params["board"], job.inputs["route"]
     part, tools = job.params["part"], OPEN_TOOLS[job.params["family"]]
-    router, packer, unpacker = tools.programs
+    _, packer, unpacker = tools.programs
     folders = [folder for role, folder in job.inputs.items() if role.startswith("rom:")]
     files = {file.name: file for folder in folders for file in folder.iterdir()}
     files[job.inputs["identity"].name] = job.inputs["identity"]
@@ -26,24 +26,27 @@ def pack(job: Job) -> None:
     job.progress("packing")
     places = tools.find_roms((routed / "placeholders.config").read_text(), contents)
     (job.work / "design.config").write_text(places.patched(contents))
-    run_open_tool(job, packer, tools.pack_arguments(part, "design.config", "design.bit"), job.work)
+    bitstream = f"design{tools.bitstream_suffix}"
+    run_open_tool(job, packer, tools.pack_arguments(part, "design.config", bitstream), job.work)
 
     job.progress("reading the ROMs back")
-    arguments = tools.unpack_arguments(part, "design.bit", "unpacked.config")
-    run_open_tool(job, unpacker, arguments, job.work)
-    for rom, bits in places.read((job.work / "unpacked.config").read_text()).items():
+    text = "unpacked.config" if unpacker else bitstream
+    if unpacker:
+        run_open_tool(job, unpacker, tools.unpack_arguments(part, bitstream, text), job.work)
+    for rom, bits in places.read((job.work / text).read_text()).items():
         if not np.array_equal(bits, contents[rom]):
             raise WinoforgeError(
                 f"{board}: {rom.file} reads back wrongly from the bitstream. "
-                f"Check that {router}, {packer} and {unpacker} come from one release."
+                f"Check that {', '.join(filter(None, tools.programs))} come from one release."
             )
-    shutil.move(job.work / "design.bit", job.output(f"build/{board}/design.bit"))
+    shutil.move(job.work / bitstream, job.output(f"build/{board}/{bitstream}"))
 
     result = Route.load(routed / "route.json")
     cycles = json.loads(job.inputs["pipeline"].read_bytes())["cycles_per_image"]
     Bitstream(
         clock_mhz=result.clock_mhz,
         fmax_mhz=result.fmax_mhz,
+        fmax_leaves_out=tools.fmax_leaves_out,
         **result.used.model_dump(),
         available=result.available,
         setup_slack_ns=round(result.setup_slack_ns, 3),

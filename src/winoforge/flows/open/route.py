@@ -32,6 +32,8 @@ def route(job: Job) -> None:
         {f"wf_layer_{layer}": folder / "netlist.json" for layer, folder in layers.items()},
     )
     _check_fit(board, used, Resources(**job.params["capacity"]))
+    netlist = json.loads((job.work / "design.json").read_bytes())
+    tools.check_netlist(netlist["modules"]["wf_board"]["cells"])
 
     job.progress(f"placing and routing {used.lut:,} LUTs")
     constraints = f"board{tools.constraints_suffix}"
@@ -45,7 +47,7 @@ def route(job: Job) -> None:
     ]
     run_open_tool(job, tools.programs.router, arguments, job.work)
     result = read_report(json.loads((job.work / "report.json").read_text()), clock_mhz, tools.bels)
-    _check_timing(board, result)
+    _check_timing(board, result, tools.clock_margin)
 
     roms = [rom for folder in (*layers.values(), top) for rom in listed_roms(folder)]
     # Never keep what cannot be patched.
@@ -70,13 +72,19 @@ def _check_fit(board: str, used: Resources, capacity: Resources) -> None:
         )
 
 
-def _check_timing(board: str, result: Route) -> None:
+def _check_timing(board: str, result: Route, margin: float) -> None:
+    advice = f"Lower hardware.clock_mhz to {math.floor(0.95 * result.fmax_mhz / margin)}."
     if result.setup_slack_ns < 0:
         path = result.critical_path
         raise WinoforgeError(
             f"{board}: timing is missed by {-result.setup_slack_ns:.2f} ns. The core runs at "
             f"{result.clock_mhz:g} MHz, and this routing allows {result.fmax_mhz:g}. The longest "
             f"path has {path.logic_ns:g} ns of logic and {path.routing_ns:g} of wire, through "
-            f"{', '.join(path.signals[:4] or (path.start, path.end))}. "
-            f"Lower hardware.clock_mhz to {math.floor(0.95 * result.fmax_mhz)}."
+            f"{', '.join(path.signals[:4] or (path.start, path.end))}. {advice}"
+        )
+    if result.fmax_mhz < margin * result.clock_mhz:
+        raise WinoforgeError(
+            f"{board}: timing is too close. The core runs at {result.clock_mhz:g} MHz, and nextpnr "
+            f"allows {result.fmax_mhz:g}, but on this chip it may be {margin - 1:.0%} too hopeful. "
+            f"{advice}"
         )

@@ -1,0 +1,12 @@
+name: kv260
+family: xcup
+link: zynq
+flow: vivado
+part: xck26-sfvc784-2LV-c
+clock_mhz: 150
+capacity: {dsp: 1248, lut: 117120, ff: 234240, bram: 144}
+uram: 64
+# An allowance for the DMA, the interconnects and the shell, and room for the router.
+reserved: {dsp: 0, lut: 20000, ff: 24000, bram: 8}
+# Its preset gives the processor's memory and clocks.
+board_part: xilinx.com:kv260_som:part0:1.4

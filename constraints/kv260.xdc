@@ -1,0 +1,1 @@
+# KV260. The design uses only the processor's own pins, which need no constraints.
