@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from winoforge.results.sweep import Row
 
 MARGIN = 0.08  # of an axis, at each end
+NUMBER_ROOM = 0.055  # of an axis: what the number above a point needs
 LOG_FROM = 12  # the ratio of the largest value to the smallest from which an axis is logarithmic
 
 
@@ -26,7 +27,7 @@ class Axis:
     ticks: list[tuple[float, str]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Point:
     x: float
     y: float
@@ -43,6 +44,15 @@ class Plot:
     y: Axis
     points: list[Point]
     edge: list[tuple[float, float]]  # through the points that are best in these two figures alone
+
+    def labelled(self) -> list[Point]:
+        """The points of the front that have room for their numbers."""
+        shown: list[Point] = []
+        for point in self.points:
+            gaps = (max(abs(point.x - other.x), abs(point.y - other.y) / 2) for other in shown)
+            if point.pareto and all(gap >= NUMBER_ROOM for gap in gaps):
+                shown.append(point)
+        return shown
 
 
 def plots(rows: Sequence["Row"]) -> list[Plot]:
