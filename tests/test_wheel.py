@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tomllib
 import zipfile
-from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -76,7 +75,7 @@ def test_it_requires_the_libraries_that_it_imports_and_no_others():
             modules |= {name.partition(".")[0] for name in names}
     # A board has pynq; protobuf and pydantic_core come with onnx and pydantic.
     modules -= {*sys.stdlib_module_names, "winoforge", "pynq", "google", "pydantic_core"}
-    owners = packages_distributions()
-    imported = {owners[module][0].lower() for module in modules}
+    owners = {"PIL": "pillow", "serial": "pyserial", "yaml": "pyyaml"}
+    imported = {owners.get(module, module) for module in modules}
     required = {re.match(r"[\w-]+", line)[0] for line in PROJECT["dependencies"]}
     assert imported == {name for name in required if not name.startswith("yowasp-")}
