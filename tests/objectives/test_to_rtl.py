@@ -10,11 +10,14 @@ from keras import layers as L
 
 from tests.network.compare import assert_close, normalised
 from tests.network.test_projects import doit, needs_engines
+from tests.network.tflite_files import interpreted
 from tests.objectives.scenes import scenes
 from winoforge import Accelerator, WinoforgeError
 from winoforge.cli.main import main
 from winoforge.frontends.load import load_model
 from winoforge.host.build import Build
+from winoforge.network.evaluate import run_float
+from winoforge.network.lower import lower
 from winoforge.runtime.description import Hardware, load_description, save_description
 from winoforge.runtime.layout import Record
 
@@ -81,3 +84,21 @@ def test_keras_outputs_keep_their_keys_and_a_nested_model_can_be_cut(tmp_path):
     keras.Sequential(nested).save(tmp_path / "n.keras")
     (output,) = load_model(tmp_path / "n.keras", outputs=["boxes"]).network.outputs
     assert output.shape == (16, 4)
+
+
+@needs_engines
+def test_the_mlperf_autoencoder_agrees_with_tensorflow_lite_in_simulated_rtl(project, shared):
+    path = shared / "trained" / "mlperf_autoencoder_int8.tflite"
+    # Like its own input: five frames of 128 bands, in decibels that fall with the frequency.
+    random = np.random.default_rng(0)
+    spectra = np.tile(np.linspace(-10, -45, 128), 5) + random.normal(0, 3, (60, 1))
+    x = (spectra + random.normal(0, 2.5, spectra.shape)).astype(np.float32)
+    project(x, model=str(path), hardware={"multipliers": 32})
+    doit("sim")
+    with Accelerator.open("build") as reference, Accelerator.open("build", "sim") as simulated:
+        found = reference.predict(x)
+        np.testing.assert_equal(simulated.predict(x[:4]), found[:4])
+    # At 8 bits, single values of either are 5% or more from float, so errors count as a whole.
+    expected, unrounded = interpreted(path, x), run_float(lower(load_model(path)), x)
+    assert np.linalg.norm(found - expected) < 0.01 * np.linalg.norm(expected)
+    assert np.linalg.norm(found - unrounded) < 1.25 * np.linalg.norm(expected - unrounded)
