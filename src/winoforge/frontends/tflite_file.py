@@ -61,7 +61,9 @@ class FileTensor:
             halves = np.stack([self.data << 4, self.data], axis=1).view(np.int8) >> 4
             return np.asarray(halves.ravel()[: prod(self.shape)].reshape(self.shape))
         if self.type == "BFLOAT16":  # the upper half of a float32
-            return (self.data.view("<u2").astype("<u4") << 16).view("<f4").reshape(self.shape)
+            return np.asarray(
+                (self.data.view("<u2").astype("<u4") << 16).view("<f4").reshape(self.shape)
+            )
         if self.type not in _PLAIN_TYPES:
             raise Unsupported(f"constants of type {self.type} are not supported.")
         return self.data.view(self.type.lower()).reshape(self.shape)

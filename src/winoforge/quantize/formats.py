@@ -12,8 +12,10 @@ from winoforge.ir.node import INPUT, Node
 from winoforge.ir.walk import walk
 from winoforge.ops.table import op_of
 from winoforge.quantize.kept import kept_format, tensor_grids
-from winoforge.quantize.ties import format_groups
+from winoforge.quantize.ties import final_averages, format_groups, scale_groups
 from winoforge.quantize.widths import Widths, widths_for
+
+_NARROW_BITS = 8  # wider tensors have codes to spare
 
 
 def integer_layers(
@@ -53,6 +55,7 @@ def tensor_formats(
     """A tensor that is never negative puts zero at its lowest code, and so gains a bit."""
     bounds, grids = tensor_bounds(nodes, input_range), tensor_grids(nodes)
     formats: dict[str, Format] = {}
+    leaning = _rectified_addends(nodes, bounds)
     for group in format_groups(nodes):
         signed = Format(bits=widths.activations[group[0]])
         zero_point = 0
@@ -63,8 +66,25 @@ def tensor_formats(
         elif input_range and all(bounds[name] == bounds[INPUT] for name in group):
             below = round(-bounds[INPUT][0] / input_step(bounds[INPUT], signed.bits))
             zero_point = signed.low + below
+        elif leaning.issuperset(group) and signed.bits <= _NARROW_BITS:
+            zero_point = signed.low // 4
         formats |= dict.fromkeys(group, Format(bits=signed.bits, zero_point=zero_point))
     return formats
+
+
+def _rectified_addends(nodes: Sequence[Node], bounds: Mapping[str, Range]) -> set[str]:
+    """Pairs of signed tensors whose sum is rectified and then averaged.
+
+    The average needs a fine step, and their codes are worth more above zero than below it.
+    """
+    averaged = {n for group in scale_groups(nodes) if final_averages(nodes, group) for n in group}
+    return {
+        name
+        for node in nodes
+        if node.name in averaged and op_of(node).ties() == "scale" and bounds[node.name][0] >= 0
+        if all(bounds[each][0] < 0 for each in node.inputs)
+        for name in node.inputs
+    }
 
 
 def tensor_bounds(nodes: Sequence[Node], input_range: Range | None) -> dict[str, Range]:

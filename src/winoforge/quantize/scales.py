@@ -13,6 +13,7 @@ from winoforge.ops.table import op_of
 from winoforge.quantize.calibration import Calibration, Statistics
 from winoforge.quantize.formats import input_step, tensor_bounds
 from winoforge.quantize.kept import kept_range, pin_scales, tensor_grids
+from winoforge.quantize.pooled import refined_scale
 from winoforge.quantize.ties import Group, scale_groups, score_groups
 
 _CLIPPING_BITS = 8  # up to here clipping outliers pays; beyond, spare bits buy headroom
@@ -57,7 +58,7 @@ def choose_scales(
                     for name, weight in _importance(group, layers).items()
                     if name in judged
                 ]
-                scale = _least_error(scale, sampled)
+                scale = refined_scale(calibration, group, formats, _least_error(scale, sampled))
             kept = {name: np.clip(calibration.tensors[name].kept, *limits[name]) for name in group}
             scale = max(
                 scale, *(_covering((x.min(), x.max()), formats[n]) for n, x in kept.items())

@@ -4,6 +4,7 @@ A tensor goes by the name of the layer that makes it, or by `INPUT`.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
+from math import prod
 from typing import TypeVar
 
 from winoforge.ir.node import INPUT, Node
@@ -13,6 +14,8 @@ from winoforge.ops.weighted import weighted_op
 
 Item = TypeVar("Item", bound=Hashable)
 Group = tuple[str, ...]
+
+_MANY_CELLS = 16  # in one average
 
 
 def partition(items: Iterable[Item], pairs: Iterable[tuple[Item, Item]]) -> list[tuple[Item, ...]]:
@@ -55,6 +58,21 @@ def score_groups(nodes: Sequence[Node]) -> list[Group]:
         if weighted_op(node) or node.name in multiplied:
             multiplied.update(node.inputs)
     return [group for group in scale_groups(nodes) if multiplied.isdisjoint(group)]
+
+
+def final_averages(nodes: Sequence[Node], group: Group) -> list[Node]:
+    """The averages of many cells by which values leave a scale group, if they leave by no other."""
+    inner = {n.name: n for n in nodes if n.name in group and op_of(n).ties() != "nothing"}
+    read = {name for node in nodes if node.name not in inner for name in node.inputs}
+    leaving = [name for name in group if name in read or name == nodes[-1].name]
+    averages = [
+        node
+        for name in leaving
+        if (node := inner.get(name))
+        and not op_of(node).selects
+        and prod(node.input_shape) >= _MANY_CELLS * prod(node.output_shape)
+    ]
+    return averages if len(averages) == len(leaving) else []
 
 
 def _groups(nodes: Sequence[Node], ties: tuple[Tie, ...]) -> list[Group]:
