@@ -16,6 +16,7 @@ from winoforge.ir.walk import output_names, walk
 from winoforge.network.evaluate import run_node
 from winoforge.network.lower import Lowered
 from winoforge.ops.op import Floats
+from winoforge.quantize.kept import tensor_grids
 from winoforge.quantize.view import Rows, View, places_in_class
 
 HEADROOM = 1.25  # above a range that few samples have shown
@@ -109,7 +110,8 @@ def float_tensors(network: Lowered, x: NDArray[Any]) -> Iterator[tuple[str, Floa
             return run_node(node, network.arrays[node.name], inputs)
 
     given = np.asarray(x, np.float32).reshape(-1, *network.input_shape)
-    yield INPUT, given
+    grid = tensor_grids(network.nodes).get(INPUT)  # of a quantised file, which clips its input
+    yield INPUT, grid.apply(given).astype(np.float32) if grid else given
     yield from ((node.name, output) for node, _, output in walk(network.nodes, given, compute))
 
 
