@@ -13,7 +13,8 @@ module wf_regroup #(
     parameter int WRITE_B = 2,
     parameter int WRITE_C = 1,
     parameter int READ_B = 1,
-    parameter int READ_C = 2
+    parameter int READ_C = 2,
+    parameter int EAGER = 0  // 1: the first pass follows the writer along A, without waiting for the block
 ) (
     input  logic                                   clk,
     input  logic                                   rst_n,
@@ -45,7 +46,10 @@ module wf_regroup #(
   logic [SLICES*SLICE_BITS-1:0] word;
   logic stocked;  // at least one block is whole; in_ready is low when both are
   wire write = in_valid && in_ready;
-  wire read = en && stocked;
+  wire following = EAGER != 0 && read_index[160+:bits_for(PASSES)] == '0
+      && read_index[128+:bits_for(A)] < write_index[128+:bits_for(A)];
+  wire readable = stocked || following;
+  wire read = en && readable;
   wire unused = &{write_index, read_index, write_ends, read_ends};
 
   wf_loops #(
@@ -112,7 +116,7 @@ module wf_regroup #(
   wf_select #(.WIDTH(READ_B * READ_C * BITS), .WAYS(C_PARTS)) pick_c (
       .options(c_parts), .index(c_index), .chosen(part)
   );
-  wf_valid_delay #(.STAGES(2)) delay (.clk, .rst_n, .en, .in_valid(stocked), .out_valid);
+  wf_valid_delay #(.STAGES(2)) delay (.clk, .rst_n, .en, .in_valid(readable), .out_valid);
 
   always_ff @(posedge clk) begin
     if (en) begin

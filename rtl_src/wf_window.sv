@@ -23,6 +23,7 @@ module wf_window #(
     parameter int OUT_WIDTH = 4,
     parameter int REPEATS = 1,
     parameter int BUFFER_ROWS = 4,  // a multiple of ROWS, and at least EXTENT_ROWS
+    parameter int EAGER = 0,  // 1: a window is read once its own cells are in, not its whole rows
     // How much one step covers.
     parameter int WRITE_PIXELS = 1,
     parameter int PIXELS = 1,
@@ -112,7 +113,7 @@ module wf_window #(
 
   logic [7*32-1:0] index;
   logic [6:0] ends;
-  logic may_read;
+  logic may_read, leads;
   logic [IN_ROW_BITS-1:0] group, group_1, column_1;
   logic [ADDRESS_BITS-1:0] row_1;
   logic [ROW_BANK_BITS-1:0] row_bank_1, row_bank_2, row_bank_3;
@@ -137,8 +138,20 @@ module wf_window #(
       .POSITIONS(OUT_HEIGHT), .BUFFER_ROWS(BUFFER_ROWS)
   ) credit (
       .clk, .rst_n, .row_taken(take && write_ends[1]), .en, .position_done(step && ends[OUT_COLUMN]),
-      .position(index[32*OUT_ROW+:bits_for(OUT_HEIGHT)]), .may_write(in_ready), .may_read
+      .position(index[32*OUT_ROW+:bits_for(OUT_HEIGHT)]), .leads, .may_write(in_ready), .may_read
   );
+  if (EAGER != 0) begin : g_eager
+    wf_window_lead #(
+        .WIDTH(WIDTH), .WRITE_PIXELS(WRITE_PIXELS), .POSITIONS(OUT_WIDTH / PIXELS),
+        .FIRST_NEED((PIXELS - 1) * STRIDE_COLUMNS + EXTENT_COLUMNS - PAD_LEFT),
+        .STRIDE(PIXELS * STRIDE_COLUMNS)
+    ) lead (
+        .clk, .rst_n, .pixels_taken(take && write_ends[0]), .row_taken(take && write_ends[1]),
+        .position_done(step && ends[REPEAT]), .row_done(step && ends[OUT_COLUMN]), .leads
+    );
+  end else begin : g_whole_rows
+    assign leads = 1'b0;
+  end
   wf_window_axis #(
       .SIZE(HEIGHT), .PAD(PAD_TOP), .TAP_GROUPS(ROW_STEPS), .TAP_STEP(ROW_STEP),
       .POSITIONS(OUT_HEIGHT), .STRIDE(STRIDE_ROWS), .SPAN(ROWS), .BANKS(ROWS), .SLOTS(ROW_SLOTS),

@@ -14,6 +14,7 @@ module wf_window_credit #(
     input  logic                     en,             // the reader's pipeline moves
     input  logic                     position_done,  // the last read of a row of windows is issued
     input  logic [POSITION_BITS-1:0] position,
+    input  logic                     leads,          // the row being written is ahead of the reader
     output logic                     may_write,
     output logic                     may_read
 );
@@ -62,7 +63,7 @@ module wf_window_credit #(
   wire [BITS-1:0] supplied = surplus + BITS'(row_written);
   wire [BITS-1:0] refunded = room + (en ? refund_2 : '0);
 
-  assign may_read  = !surplus[BITS-1];
+  assign may_read  = !surplus[BITS-1] || (leads && &surplus);
   assign may_write = !room[BITS-1];
 
   always_ff @(posedge clk) begin

@@ -10,7 +10,8 @@ module wf_winograd_raster #(
     parameter int OUT_WIDTH = 3,
     parameter int OUT_DEPTH = 1,
     parameter int OUT_PIXELS = 1,
-    parameter int OUT_FILTERS = 1
+    parameter int OUT_FILTERS = 1,
+    parameter int EAGER = 0  // 1: the top row of a tile leaves without waiting for the tiles beside it
 ) (
     input  logic                                   clk,
     input  logic                                   rst_n,
@@ -53,7 +54,8 @@ module wf_winograd_raster #(
 
   wf_regroup #(
       .BITS(BITS), .SLICES(SIDE), .PASSES(SIDE), .A(TILE_COLUMNS), .B(SIDE), .C(OUT_DEPTH),
-      .WRITE_B(KEPT_COLUMNS), .WRITE_C(FILTERS), .READ_B(OUT_PIXELS), .READ_C(OUT_FILTERS)
+      .WRITE_B(KEPT_COLUMNS), .WRITE_C(FILTERS), .READ_B(OUT_PIXELS), .READ_C(OUT_FILTERS),
+      .EAGER(EAGER)
   ) tile_row (
       .clk, .rst_n, .in_data(kept), .in_valid(kept_valid), .in_ready,
       .en, .out_data(ordered), .out_valid(ordered_valid)

@@ -1,5 +1,6 @@
 """Integer layers and networks with random weights, for tests of the planner and both engines."""
 
+from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -229,6 +230,7 @@ def designs_for(draw, algorithm, max_multipliers=48):
         "output_lanes": lanes(design.output_lanes, design.output_values),
     }
     if design.buffer_rows:
+        changes["unroll"] = replace(design.unroll, eager=draw(st.booleans()))
         spare = design.kernel.window.taps[0] * draw(st.integers(0, 3))
         changes["buffer_rows"] = design.buffer_rows + spare
     return design.model_copy(update=changes)

@@ -61,7 +61,7 @@ def simulate(folder, network, plan):
         (CHAIN, {"multipliers": 12}),
         (CHAIN, {"multipliers": 140}),
         (BRANCHES, {"multipliers": 8}),
-        (BRANCHES, {"multipliers": 100}),
+        (BRANCHES, {"multipliers": 100, "goal": "latency"}),
         (BRANCHES, {"multipliers": 40, "layers": {"first": {"ii": 3}}}),
     ],
     ids=["chain", "wide chain", "branches", "wide branches", "one slow layer"],

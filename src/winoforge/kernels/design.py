@@ -28,6 +28,7 @@ class Unroll:
     pixels: int = 1  # output pixels of a row; above 1 only when a beat holds all their channels
     write_pixels: int = 1  # input pixels entering the window stage; the same condition holds
     own_middle: bool = False  # pairs: multipliers for the middle term, in place of filters of zeros
+    eager: bool = False  # the RTL starts on part of a row, which costs logic and some clock speed
 
     # Winograd only. The transforms are sized apart from the multipliers, since they need far less.
     elements: int = 1  # elements of the transformed tile, in row-major order

@@ -89,6 +89,10 @@ class Kernel(ABC):
                 return candidate
         return None
 
+    def hastened(self) -> list[Self]:
+        """Its forms for a low latency, with the same multipliers and no more cycles."""
+        return [self]
+
     def fused_reader(self, reader: IntLayer) -> "Kernel | None":
         """What is left to build of the next layer, if this one `fuses` it."""
         return None

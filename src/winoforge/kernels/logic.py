@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from winoforge.families.family import Family
 from winoforge.families.resources import Memory, Resources
 
+_KEPT = 0.92  # of the LUTs counted here, once Yosys has merged neighbouring logic
+
 
 @dataclass
 class Logic:
@@ -37,4 +39,4 @@ class Logic:
             elif memory.depth > 1:
                 luts += bits
         luts += self.mux_bits * family.luts_per_mux
-        return Resources(dsp=dsp, lut=round(luts), ff=round(registers), bram=blocks)
+        return Resources(dsp=dsp, lut=round(luts * _KEPT), ff=round(registers), bram=blocks)

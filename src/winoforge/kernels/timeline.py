@@ -56,9 +56,9 @@ class Timeline:
         return replace(self, times=work + np.maximum.accumulate(self.times - work))
 
 
-def in_turn(ready: Floats, length: float) -> Floats:
-    """When each job starts, if all take `length` cycles and none may overtake."""
-    work = np.arange(len(ready)) * length
+def in_turn(ready: Floats, lengths: float | Floats) -> Floats:
+    """When each job starts, if they take `lengths` cycles and none may overtake."""
+    work = np.cumsum(np.broadcast_to(lengths, ready.shape)) - lengths
     return np.asarray(work + np.maximum.accumulate(ready - work))
 
 

@@ -66,6 +66,9 @@ class Windowed(Kernel):
     def with_other_stages(self, pace: int) -> Self | None:
         return self.first_in_pace(self.writes(self.unroll.channels), pace, "write")
 
+    def hastened(self) -> list[Self]:
+        return [replace(self, unroll=replace(self.unroll, eager=True))]
+
     def writes(self, lanes: int) -> Iterator[Unroll]:
         for pixels in pixel_groups(self.map[1], lanes == self.layer.input_shape[2]):
             yield replace(self.unroll, write_pixels=pixels)
@@ -187,7 +190,17 @@ class Windowed(Kernel):
         return (self.map[2] - self.layer.input_shape[2]) // self.input_lanes + self.extended
 
     def earliest(self, given: Sequence[Timeline]) -> Timeline:
-        ready = given[0].served(self.writing_steps).time_of(self.rows_needed / self.map[0])
+        written, (height, width, _) = given[0].served(self.writing_steps), self.map
+        ready = written.time_of(self.rows_needed / height)
+        if self.unroll.eager:
+            window = self.window
+            across = window.positions[1] // window.pixels
+            lasts = (np.arange(1, across + 1) * window.pixels - 1) * window.stride[1]
+            columns = np.clip(lasts + window.extent[1] - self.layer.padding[2], 1, width)
+            columns[-1] = width
+            needed = written.time_of((self.rows_needed[:, None] - 1 + columns / width) / height)
+            each = self.compute_steps / len(ready) / across
+            ready = (needed - np.arange(across) * each).max(axis=1)
         return self.earliest_rows(ready + self.zeros_delay, given[0].period)
 
     def earliest_rows(self, ready: Floats, period: int) -> Timeline:
@@ -245,6 +258,7 @@ class Windowed(Kernel):
         logic.mux_bits += rows * columns * pixel_bits * levels
         logic.registers += rows * columns * pixel_bits + taken
         address_bits = prod(self.map[1:]).bit_length()
+        logic.control(25 * self.unroll.eager)
         logic.control(120 + 16 * address_bits + (rows * columns + rows + columns) * address_bits)
 
     def buffers(self, buffer_rows: int) -> Iterator[Memory]:
@@ -279,6 +293,7 @@ class Windowed(Kernel):
             "OUT_WIDTH": window.positions[1],
             "REPEATS": window.repeats,
             "BUFFER_ROWS": design.buffer_rows,
+            "EAGER": self.unroll.eager,
             "WRITE_PIXELS": self.unroll.write_pixels,
             "PIXELS": window.pixels,
             "ROWS": window.taps[0],

@@ -33,6 +33,7 @@ from winoforge.kernels.windowed import PIECE_STEP, Window, pixel_groups
 from winoforge.ops.weighted import sum_bits
 
 _TRANSFORM_LATENCY = 44  # cycles, through all of the transforms and buffers
+_HASTE = 4
 
 
 class Winograd(Multiplying):
@@ -71,6 +72,13 @@ class Winograd(Multiplying):
         found = self.first_in_pace(self._output_transforms(), pace, "output_transform", "compute")
         found = found and found.first_in_pace(found._rasters(), pace, "raster")
         return found and found.first_in_pace(found._tile_windows(), pace, "window", "write")
+
+    def hastened(self) -> list[Self]:
+        """A row of tiles must leave before the next layer can go on, so a wider beat helps."""
+        (eager,) = super().hastened()
+        pace = self.steps["raster"] // _HASTE
+        wider = eager.first_in_pace(eager._rasters(), pace, "raster")
+        return [eager, wider] if wider and wider.buildable else [eager]
 
     def _transform_sizes(self, lanes: Iterable[int]) -> list[tuple[int, int]]:
         """(lanes, lines a step), the cheapest first. A lane costs more, for its transposer."""
@@ -207,7 +215,15 @@ class Winograd(Multiplying):
         (height, width), length = self.output_map, steps["raster"] / count
         rows = np.minimum(height - np.arange(count) * side, side)
         values = rows * width * self.layer.output_shape[2]
-        return Timeline.of_bursts(in_turn(ends, length), length * rows / side, values, period)
+        if not self.unroll.eager:
+            return Timeline.of_bursts(in_turn(ends, length), length * rows / side, values, period)
+        # The top row leaves a tile at a time, and the other rows behind its last tile.
+        tops = np.minimum(width - np.arange(across) * side, side) * self.layer.output_shape[2]
+        counts = np.column_stack([np.tile(tops, (count, 1)), values - tops.sum()])
+        starts = ends[:, None] - np.maximum(across - 1 - np.arange(across + 1), 0) * each
+        kept = counts > 0
+        beats = counts[kept] / self.output_lanes
+        return Timeline.of_bursts(in_turn(starts[kept], beats), beats, counts[kept], period)
 
     @property
     def latency(self) -> int:
@@ -387,6 +403,7 @@ class Winograd(Multiplying):
             "OUT_DEPTH": layer.output_shape[2],
             "OUT_PIXELS": unroll.pixels,
             "OUT_FILTERS": unroll.raster_filters,
+            "EAGER": unroll.eager,
         }
         return self.behind_window(
             design,

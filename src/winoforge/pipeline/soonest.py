@@ -69,7 +69,8 @@ def _candidates(
         while pace and (kernel := options.cheapest(name, (kind,), pace, budget)):
             found.append(kernel)
             pace = int(kernel.cycles / _QUICKER)
-    kernels = list({(kernel.name, kernel.unroll): kernel for kernel in found}.values())
+    distinct = {(kernel.name, kernel.unroll): kernel for kernel in found}
+    kernels = [quicker for kernel in distinct.values() for quicker in kernel.hastened()]
     return _Candidates(
         kernels,
         np.array([kernel.cycles for kernel in kernels], float),
