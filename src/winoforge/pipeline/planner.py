@@ -48,8 +48,9 @@ def make_plan(
         chosen = _soonest_fit(options, allowed, target or SLOWEST, budget, hardware, boards)
     elif target:
         nearly = min(floor(choice.multipliers_of(chosen) * _NEARLY_AS_CHEAP), budget)
-        quicker = _fastest_fit(options, allowed, 1, nearly, hardware, boards)
-        chosen = min(chosen, quicker, key=pace_of)
+        if nearly > choice.multipliers_of(chosen):
+            quicker = _fastest_fit(options, allowed, 1, nearly, hardware, boards)
+            chosen = min(chosen, quicker, key=pace_of)
 
     plan = _plan(chosen, choice.slowed(options, chosen, hardware), hardware, boards)
     if (target and plan.cycles_per_image > target) or excess(plan, boards):
