@@ -17,7 +17,7 @@ struct ConvolutionStep {
   static constexpr int kGroups = C::kDepthwise ? C::kWindowChannels : 1;
   static constexpr int kTerms = C::kTapRows * C::kTapColumns * C::kWindowChannels / kGroups;
   static constexpr int kGroupPitch = 1, kTermPitch = kGroups;
-  static constexpr int kSumSteps = W::kTapSteps * (C::kDepthwise ? 1 : W::kGroups);
+  static constexpr int kSumSteps = W::kTapSteps * (C::kDepthwise ? 1 : W::kPartGroups);
   static constexpr int kWords = C::kRepeats * W::kGroups * W::kTapSteps;
   static constexpr Wide kSteps = W::Reads::kSteps;
 };

@@ -1,6 +1,7 @@
 // A line buffer that takes a map in raster order and gives its sliding windows, a part a cycle.
 //
 // For each window position it reads, innermost last: repeat, channel group, tap rows, tap columns.
+// The channels may be in PARTS, each of which has all its repeats before the next is read.
 // A window may be made of overlapping pieces, PIECE_STEP cells apart, which are then read in turn.
 // Padding costs the writer no cycles, and one image's rows follow the last one's without a gap.
 // The buffer is ROWS by COLUMN_BANKS RAMs, so that any step touches each RAM at most once.
@@ -14,6 +15,9 @@ module wf_window #(
     parameter int PIECE_ROWS = 1,
     parameter int PIECE_COLUMNS = 1,
     parameter int PIECE_STEP = 3,
+    parameter int DILATION_ROWS = 1,  // cells from one tap to the next
+    parameter int DILATION_COLUMNS = 1,
+    parameter int PARTS = 1,
     parameter int STRIDE_ROWS = 1,
     parameter int STRIDE_COLUMNS = 1,
     parameter int PAD_TOP = 1,
@@ -105,15 +109,16 @@ module wf_window #(
 
   // The reader. A suffix gives the pipeline stage: 1 place, 2 address, 3 RAM, 4 rows in order.
 
-  localparam int TAP_COLUMN = 0, PIECE = 1, TAP_ROW = 2, REPEAT = 4, OUT_COLUMN = 5, OUT_ROW = 6;
-  localparam int COLUMN_STEPS = (EXTENT_COLUMNS - (PIECE_COLUMNS - 1) * PIECE_STEP) / COLUMNS;
+  localparam int TAP_COLUMN = 0, PIECE = 1, TAP_ROW = 2, PART = 5, OUT_COLUMN = 6, OUT_ROW = 7;
+  localparam int COLUMN_STEP = COLUMNS * DILATION_COLUMNS;
+  localparam int COLUMN_STEPS = (EXTENT_COLUMNS - (PIECE_COLUMNS - 1) * PIECE_STEP - COLUMNS) / COLUMN_STEP + 1;
   // A step reads all the rows of a piece.
-  localparam int ROW_STEP = PIECE_ROWS > 1 ? PIECE_STEP : ROWS;
+  localparam int ROW_STEP = PIECE_ROWS > 1 ? PIECE_STEP : ROWS * DILATION_ROWS;
   localparam int ROW_STEPS = (EXTENT_ROWS - ROWS) / ROW_STEP + 1;
 
-  logic [7*32-1:0] index;
-  logic [6:0] ends;
   logic may_read, leads;
+  logic [8*32-1:0] index;
+  logic [7:0] ends;
   logic [IN_ROW_BITS-1:0] group, group_1, column_1;
   logic [ADDRESS_BITS-1:0] row_1;
   logic [ROW_BANK_BITS-1:0] row_bank_1, row_bank_2, row_bank_3;
@@ -125,12 +130,12 @@ module wf_window #(
   wire unused = &{index, ends};
 
   wf_loops #(
-      .LEVELS(7),
+      .LEVELS(8),
       .COUNTS({
-        32'(OUT_HEIGHT), 32'(OUT_WIDTH / PIXELS), 32'(REPEATS), 32'(GROUPS),
+        32'(OUT_HEIGHT), 32'(OUT_WIDTH / PIXELS), 32'(PARTS), 32'(REPEATS), 32'(GROUPS / PARTS),
         32'(ROW_STEPS), 32'(PIECE_COLUMNS), 32'(COLUMN_STEPS)
       }),
-      .STRIDES({96'd0, 32'd1, 96'd0}), .ADDRESS_BITS(IN_ROW_BITS)
+      .STRIDES({64'd0, 32'(GROUPS / PARTS), 32'd0, 32'd1, 96'd0}), .ADDRESS_BITS(IN_ROW_BITS)
   ) read_loops (.clk, .rst_n, .step, .index, .ends, .address(group));
 
   wf_window_credit #(
@@ -164,7 +169,7 @@ module wf_window #(
       .bank(row_bank_1), .offset(row_1), .on_map(on_map_1[ROWS-1:0])
   );
   wf_window_axis #(
-      .SIZE(WIDTH), .PAD(PAD_LEFT), .TAP_GROUPS(COLUMN_STEPS), .TAP_STEP(COLUMNS),
+      .SIZE(WIDTH), .PAD(PAD_LEFT), .TAP_GROUPS(COLUMN_STEPS), .TAP_STEP(COLUMN_STEP),
       .PIECES(PIECE_COLUMNS), .PIECE_STEP(PIECE_STEP),
       .POSITIONS(OUT_WIDTH / PIXELS), .STRIDE(PIXELS * STRIDE_COLUMNS), .SPAN(SPAN),
       .BANKS(COLUMN_BANKS), .SLOTS(COLUMN_SLOTS), .SLOT_WORDS(GROUPS), .ADDRESS_BITS(IN_ROW_BITS)
@@ -172,8 +177,8 @@ module wf_window #(
       .clk, .rst_n, .en,
       .next_taps(may_read && !ends[TAP_COLUMN]),
       .next_piece(may_read && ends[TAP_COLUMN] && !ends[PIECE]),
-      .first_taps(may_read && ends[PIECE] && !ends[REPEAT]),
-      .next_position(may_read && ends[REPEAT]), .last_position(ends[OUT_COLUMN]),
+      .first_taps(may_read && ends[PIECE] && !ends[PART]),
+      .next_position(may_read && ends[PART]), .last_position(ends[OUT_COLUMN]),
       .bank(column_bank_1), .offset(column_1), .on_map(on_map_1[ROWS+:SPAN])
   );
 
@@ -251,6 +256,11 @@ module wf_window #(
       else $fatal(1, "ROWS must divide the rows of a piece.");
     columns_divide_extent_columns: assert ((EXTENT_COLUMNS - (PIECE_COLUMNS - 1) * PIECE_STEP) % COLUMNS == 0)
       else $fatal(1, "COLUMNS must divide the columns of a piece.");
+    parts_are_whole_steps: assert (GROUPS % PARTS == 0)
+      else $fatal(1, "CHANNELS must divide the channels of each of the PARTS.");
+    dilated_taps_are_read_singly:
+    assert ((DILATION_ROWS == 1 || ROWS == 1) && (DILATION_COLUMNS == 1 || COLUMNS == 1))
+      else $fatal(1, "A step covers one tap along a dilated axis.");
     write_pixels_divide_width: assert (WIDTH % WRITE_PIXELS == 0)
       else $fatal(1, "WRITE_PIXELS must divide WIDTH.");
     pixels_divide_out_width: assert (OUT_WIDTH % PIXELS == 0)

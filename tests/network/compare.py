@@ -39,10 +39,14 @@ def assert_float_matches(trained, x, expected):
     assert_close(run_float(lowered, x), expected, 2e-5)
 
 
-def scores_at_16_bits(trained, raw, folder):
+def at_16_bits(trained, raw, folder):
     lowered = lower(trained)
     data = Dataset.create(folder, ["a", "b"], Preprocessing(lowered.input_shape))
     data.add("train", raw, np.arange(len(raw)) % 2)
     found = calibrate(lowered, data.split("train"), len(raw), data.preprocessing.value_range())
-    fixed = convert(equalize(found), widths_for(lowered.nodes, QuantizeSettings(bits=16)))
+    return convert(equalize(found), widths_for(lowered.nodes, QuantizeSettings(bits=16)))
+
+
+def scores_at_16_bits(trained, raw, folder):
+    fixed = at_16_bits(trained, raw, folder)
     return to_scores(fixed.graph, run_network(fixed, quantize_input(fixed.graph, normalised(raw))))

@@ -45,6 +45,47 @@ def nested(x):
     return L.Conv2D(2, 1)(base(x, training=False))
 
 
+def nested_twice(x):
+    inner = keras.Input(x.shape[1:])
+    block = keras.Model(inner, L.Conv2D(2, 3, padding="same", activation="relu")(inner))
+    tail = keras.Sequential([L.Conv2D(2, 1), L.BatchNormalization()])
+    once = block(x)
+    return L.Concatenate()([tail(block(once)), once, tail(x)])
+
+
+def gates(x):
+    x = L.Conv2D(4, 3, padding="same")(x)
+    by_channel = L.Dense(4, activation="sigmoid")(L.GlobalAveragePooling2D()(x))
+    by_pixel, by_row = L.Conv2D(1, 1, activation="sigmoid")(x), L.Conv2D(4, (1, 6))(x)
+    gated = L.Multiply()([by_channel, x, by_pixel])
+    crossed = L.Add()([by_row, L.AveragePooling2D((7, 1))(x)])
+    return L.Average()([L.Subtract()([gated, by_row]), L.ReLU()(L.Multiply()([crossed, x]))])
+
+
+def planar(x):
+    """Channels first, between two Permutes, since TensorFlow on a CPU is the judge."""
+    first = {"data_format": "channels_first"}
+    x = L.Conv2D(4, 3, padding="same", **first)(L.Permute((3, 1, 2))(x))
+    x = L.PReLU(shared_axes=[2, 3])(L.BatchNormalization(axis=1)(x))
+    gate = L.Dense(4, activation="sigmoid")(L.GlobalAveragePooling2D(**first)(x))
+    x = L.Concatenate(axis=1)([L.Multiply()([x, L.Reshape((4, 1, 1))(gate)]), x])
+    x = L.Cropping2D(((1, 0), (2, 1)), **first)(L.ZeroPadding2D(1, **first)(x))
+    x = L.Conv2DTranspose(3, 2, 2, **first)(L.MaxPooling2D(**first)(x))
+    flat = [L.ReLU()(L.Flatten()(x)), L.Flatten(**first)(x)]
+    return L.Add()([L.Dense(3)(each) for each in flat])
+
+
+def every_activation(x):
+    names = (
+        *("hard_swish", "hard_sigmoid", "silu", "swish", "gelu", "elu", "celu", "selu", "mish"),
+        *("softplus", "softsign", "log_sigmoid", "squareplus", "sparse_plus", "sparse_sigmoid"),
+        *("soft_shrink", "tanh_shrink", "hard_tanh"),
+    )
+    x = L.Rescaling(8, -4)(x)
+    others = [L.ELU(0.4), L.ReLU(2, negative_slope=0.1)]
+    return L.Concatenate()([layer(x) for layer in (*map(L.Activation, names), *others)])
+
+
 def awkward_names(x):
     for name in ("module", "int", "Conv 1", "conv-1", "conv_1", "1é$[x]", "<input>", "int_relu"):
         x = L.Conv2D(2, 1, name=name)(x)
@@ -129,6 +170,8 @@ CASES = {
             L.Conv2D(6, 2, dilation_rate=(2, 3), padding="same"),
             L.DepthwiseConv2D(2, dilation_rate=2),
             L.Conv2D(4, 3, groups=2),
+            *(L.BatchNormalization(), L.ReLU(), L.Rescaling([1, 2, 3, 4], [0, 1, 0, -1])),
+            L.Conv2D(6, 1, groups=2),
         ),
     ),
     "one dimension": (
@@ -167,6 +210,29 @@ CASES = {
     "concatenated rows and columns": (MAP, lambda: joined_maps),
     "shared layer": (MAP, lambda: shared_layer),
     "nested models": (MAP, lambda: nested),
+    "nested models, called twice": (MAP, lambda: nested_twice),
+    "broadcasting": (MAP, lambda: gates),
+    "channels first": (MAP, lambda: planar),
+    "functions of one value": (MAP, lambda: every_activation),
+    "transposed convolutions": (
+        (3, 2, 2),
+        lambda: chain(
+            *(L.Conv2DTranspose(3, 3, 2, "same"), L.BatchNormalization(), L.ReLU()),
+            *(L.Rescaling(2, 1), L.Conv2DTranspose(2, (4, 1), (2, 3), use_bias=False)),
+            L.Conv2DTranspose(2, (2, 1), (3, 2), "same"),
+            L.Conv2DTranspose(2, (3, 4), 2, "same", output_padding=(0, 1)),
+        ),
+    ),
+    "stretching and cropping": (
+        MAP,
+        lambda: chain(
+            L.UpSampling2D((3, 2), interpolation="bilinear"), L.Cropping2D(((1, 4), (0, 3)))
+        ),
+    ),
+    "stretching and cropping a sequence": (
+        SEQUENCE,
+        lambda: chain(L.Conv1DTranspose(3, 5, 3), L.Cropping1D((2, 0))),
+    ),
     "awkward names": (MAP, lambda: awkward_names),
     "reshapes": (
         (6, 6),

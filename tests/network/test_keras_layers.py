@@ -4,6 +4,7 @@ import keras
 import numpy as np
 import pytest
 from keras import layers as L
+from keras.src.ops.numpy import GetItem
 
 from tests.network.compare import (
     assert_close,
@@ -15,7 +16,9 @@ from tests.network.compare import (
 from tests.network.keras_cases import CASES, MAP, chain, keras_scores, make_model
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.load import load_model
-from winoforge.network.lower import lower_structure
+from winoforge.network.evaluate import run_float
+from winoforge.network.lower import lower, lower_structure
+from winoforge.runtime.outputs import places
 
 
 def imported(model, path):
@@ -53,6 +56,50 @@ def test_operators_between_tensors_and_numbers(tmp_path):
 
     model, x = make_model(MAP, apply), normalised(pixels(MAP))
     assert_float_matches(imported(model, tmp_path / "m.keras"), x, keras_scores(model, x))
+
+
+def test_slices_splits_and_functions_of_keras_ops(tmp_path):
+    def apply(x):
+        ops = keras.ops
+        a, b, c = ops.split(L.Conv2D(6, 1)(x), 3, axis=-1)
+        top, bottom = ops.split(ops.gelu(a) + ops.elu(b, 0.5) * ops.hard_swish(c), [3], axis=1)
+        parts = [top[:, 1:, ::2], bottom[..., -1], ops.gelu(c, approximate=False)[:, 2, :-1, :1]]
+        return L.Concatenate()([L.Flatten()(part) for part in parts])
+
+    model, x = make_model(MAP, apply), normalised(pixels(MAP))
+    assert_float_matches(imported(model, tmp_path / "m.keras"), x, keras_scores(model, x))
+
+
+def test_a_spelled_out_activation_becomes_one_table(tmp_path):
+    def apply(x):
+        x = L.Conv2D(2, 1)(x)
+        x = x * (L.ReLU(6)(x + 3) * (1 / 6))
+        return L.Multiply()([x, L.Activation("sigmoid")(x)]) * L.ReLU(6)(x + 2)
+
+    model, x = make_model(MAP, apply), normalised(pixels(MAP)) * 16 - 8
+    trained = imported(model, tmp_path / "m.keras")
+    assert_float_matches(trained, x, keras_scores(model, x))
+    nodes = lower_structure(trained.network)
+    assert [node.activation for node in nodes if node.op == "lookup"] == ["hard_swish", "silu"]
+    assert [node.op for node in nodes].count("multiply") == 1
+
+
+def test_a_channels_first_model_takes_channels_last_and_gives_its_own_order(tmp_path):
+    model = make_model((2, 5, 4), L.Conv2D(3, 2, data_format="channels_first"))
+    trained, x = imported(model, tmp_path / "m.keras"), normalised(pixels((5, 4, 2)))
+    (output,) = trained.network.outputs
+    assert (trained.network.input_shape, output.shape) == ((5, 4, 2), (3, 4, 3))
+    scores = run_float(lower(trained), x)[:, places(output.order)]
+    assert_close(scores, keras_scores(model, x.transpose(0, 3, 1, 2)), 2e-5)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_narrow_weights_are_read_exactly(dtype, tmp_path):
+    dense = L.Dense(3, dtype=dtype, name="narrow")
+    stored = imported(make_model((4,), dense), tmp_path / "m.keras").weights["narrow"]
+    for key, variable in zip(("kernel", "bias"), dense.weights, strict=True):
+        assert variable.dtype == dtype
+        np.testing.assert_array_equal(stored[key], variable.numpy().astype(np.float32))
 
 
 def test_a_sequential_model_keeps_its_names_and_loses_its_softmax(tmp_path):
@@ -102,18 +149,17 @@ REFUSED = {
     "Lambda layer holds code": lambda: L.Lambda(lambda x: x * 2, name="culprit"),
     "Dense is a custom layer": lambda: Dense(2, name="culprit"),
     "UnitNormalization layers are not": lambda: L.UnitNormalization(name="culprit"),
-    "activation 'gelu' is not": lambda: L.Dense(2, activation="gelu", name="culprit"),
-    "channels_first": lambda: L.Conv2D(2, 1, data_format="channels_first", name="culprit"),
-    "data_format": lambda: L.Flatten("channels_first", name="culprit"),
+    "activation 'glu' is not": lambda: L.Dense(2, activation="glu", name="culprit"),
+    "one data_format": lambda: chain(L.Conv2D(2, 1), L.Flatten("channels_first", name="culprit")),
+    "reorders the map": lambda: L.Permute((2, 1, 3), name="culprit"),
+    "negative step": lambda: lambda x: GetItem(name="culprit")(x, (slice(None), slice(5, 1, -1))),
     "axis=1 is not": lambda: L.BatchNormalization(axis=1, name="culprit"),
     "axis=2 is not": lambda: L.Softmax(axis=2, name="culprit"),
     "threshold=0.5": lambda: L.ReLU(threshold=0.5, name="culprit"),
-    "max_value together": lambda: L.ReLU(6, negative_slope=0.1, name="culprit"),
     "only as the last": lambda: chain(L.Softmax(name="culprit"), L.Dense(2)),
     "more than three axes": lambda: L.Reshape((7, 3, 2, 2), name="culprit"),
     "training=True": lambda: lambda x: L.Dropout(0.5, name="culprit")(x, training=True),
-    "only between a tensor and a number": lambda: lambda x: L.Multiply(name="culprit")([x, x]),
-    "same shape": lambda: lambda x: L.Add(name="culprit")([x, L.Conv2D(1, 1)(x)]),
+    "a dilation": lambda: L.Conv2DTranspose(2, 2, dilation_rate=2, name="culprit"),
     "NaN": lambda: L.Dense(
         2, kernel_initializer=keras.initializers.Constant(np.nan), name="culprit"
     ),

@@ -185,16 +185,18 @@ def test_padding_and_biases_come_in_the_form_that_a_search_can_change(tmp_path):
 
 NAMED = {"name": "culprit"}
 REFUSED = {
-    "operator Erf is not": lambda g, x: g.Erf(x, **NAMED),
+    "operator Sin is not": lambda g, x: g.Sin(x, **NAMED),
     "mine.Relu is a custom": lambda g, x: g.Relu(x, domain="mine", **NAMED),
     "attribute novelty=1": lambda g, x: g.Relu(x, novelty=1, **NAMED),
     "dilations": lambda g, x: g.MaxPool(x, kernel_shape=[2, 2], dilations=[2, 2], **NAMED),
     "mode='reflect'": lambda g, x: g.Pad(x, [0, 0, 1, 1] * 2, mode="reflect", **NAMED),
-    "cropping": lambda g, x: g.Pad(x, [0, 0, -1, 0] * 2, **NAMED),
-    "only between a tensor and a constant": lambda g, x: g.Mul(x, x, **NAMED),
+    "padding the channels": lambda g, x: g.Pad(
+        g.Conv(x, g.w(2, 2, 1, 1)), [0, 1, 0, 0] * 2, **NAMED
+    ),
+    "by a computed value": lambda g, x: g.Div(x, x, **NAMED),
     "one constant number": lambda g, x: g.Max(x, g.w(2, 1, 1), **NAMED),
     "lower bound below the upper": lambda g, x: g.Clip(x, 2.0, 1.0, **NAMED),
-    "no broadcasting": lambda g, x: g.Add(x, g.GlobalAveragePool(x), **NAMED),
+    "negative step": lambda g, x: g.Slice(x, [4], [0], [2], [-1], **NAMED),
     "axes=.1.": lambda g, x: g.ReduceMean(x, [1], **NAMED),
     "batch axis": lambda g, x: g.Concat(x, x, axis=0, **NAMED),
     "does not hold": lambda g, x: g.Reshape(x, [0, 31], **NAMED),

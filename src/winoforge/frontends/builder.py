@@ -10,13 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import ValidationError
 
 from winoforge.errors import WinoforgeError
+from winoforge.frontends.spelled_out import spelled_function
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape, as_shape
 from winoforge.ir.names import unused_name
 from winoforge.ir.node import INPUT
 from winoforge.network.check import check_layer_count, check_map, check_parameter_count
 from winoforge.network.graph import Network, TrainedNetwork
+from winoforge.ops.activation import Activation
 from winoforge.ops.dropout import Dropout
+from winoforge.ops.multiply import Multiply
 from winoforge.ops.op import Op, refusal
 from winoforge.ops.outputs import Outputs
 from winoforge.ops.rescale import Rescale
@@ -106,33 +109,48 @@ class Builder:
         dilation: Sequence[int] = (1, 1),
         **window: Any,
     ) -> str:
-        """`arrays` are a kernel [kh][kw][cin / groups][cout] and perhaps a bias.
-
-        Dilation and groups become the zeros of a larger kernel, which gives the same result.
-        """
+        """`arrays` are a kernel [kh][kw][cin / groups][cout] and perhaps a bias."""
         kernel, *bias = arrays
-        rows, columns, per_group, filters = kernel.shape
+        *size, per_group, filters = kernel.shape
         channels = self.shapes[source][2]
         if per_group * groups != channels or filters % groups:
             raise Unsupported(f"its kernel {kernel.shape} does not suit {channels} input channels.")
-        size = ((rows - 1) * dilation[0] + 1, (columns - 1) * dilation[1] + 1)
-        depthwise = per_group == 1 and groups > 1
-        shape = (*size, channels, filters // groups if depthwise else filters)
-        check_parameter_count(prod(shape))
-        whole = np.zeros(shape, np.float32)
-        taps = whole[:: dilation[0], :: dilation[1]]
-        window |= {"kernel": size, "bias": bool(bias), "arrays": [whole, *bias]}
-        if depthwise:
-            taps[:] = kernel.reshape(taps.shape)
-            return self.add("depthwise", name, source, multiplier=shape[3], **window)
-        share = filters // groups
-        for group in range(groups):
-            own = slice(group * share, (group + 1) * share)
-            taps[:, :, group * per_group : (group + 1) * per_group, own] = kernel[..., own]
-        return self.add("conv", name, source, filters=filters, **window)
+        window |= {"kernel": size, "dilation": dilation, "bias": bool(bias), "arrays": arrays}
+        if groups == 1:
+            return self.add("conv", name, source, filters=filters, **window)
+        if per_group > 1:
+            window |= {"filters": filters, "group_count": groups}
+            return self.add("grouped_conv", name, source, **window)
+        window["arrays"] = [kernel.reshape(*size, channels, -1), *bias]
+        return self.add("depthwise", name, source, multiplier=filters // groups, **window)
 
     def rescale(self, name: str, source: str, scale: ArrayLike, offset: ArrayLike = 0.0) -> str:
-        return self.add("rescale", name, source, scale=_brief(scale), offset=_brief(offset))
+        name = self.add("rescale", name, source, scale=_brief(scale), offset=_brief(offset))
+        return self._named(name) if isinstance(self.layers.get(source), Multiply) else name
+
+    def multiply(self, name: str, *sources: str) -> str:
+        """Where it is part of a spelled-out activation, that becomes one table."""
+        for source in sources:
+            self._named(source)
+        return self._named(self.add("multiply", name, *sources))
+
+    def _named(self, name: str) -> str:
+        """The layers that it no longer reads are dropped in the end."""
+        if found := spelled_function(self.layers, name):
+            self.layers[name] = Activation.model_validate(
+                {"name": name, "function": found[0], "inputs": found[1:]}
+            )
+        return name
+
+    def crop(self, name: str, source: str, cuts: Mapping[int, slice]) -> str:
+        """`cuts` is by axis: height (0), width (1) or channels (2)."""
+        sizes = self.shapes[source]
+        fields = {
+            ("rows", "columns", "channels")[axis]: (cut.start, cut.stop, cut.step or 1)
+            for axis, cut in cuts.items()
+            if range(sizes[axis])[cut] != range(sizes[axis])
+        }
+        return self.add("crop", name, source, **fields) if fields else source
 
     def clip(self, name: str, source: str, low: float, high: float) -> str:
         """Any range is a ReLU or a ReLU6 between two rescalings, which mostly fold away."""

@@ -34,6 +34,7 @@ class SavedLayer:
     record: dict[str, Any]
     children: list["SavedLayer"]
     arrays: list[NDArray[Any]] = field(default_factory=list)
+    from_keras_2: bool = False  # or earlier
 
     @property
     def kind(self) -> str:
@@ -71,7 +72,7 @@ def _read_hdf5(path: Path) -> SavedLayer:
             raise WinoforgeError(
                 "holds no architecture, as when it is made by save_weights(). Use model.save()."
             )
-        model = _model(file.attrs["model_config"])
+        model = _model(file.attrs["model_config"], file.attrs.get("keras_version", "2"))
         stored = _read_arrays(file, ("model_weights/",))
         for layer in model.children:
             folder = f"model_weights/{layer.name}"
@@ -116,11 +117,13 @@ def _share_out(arrays: Stored, layers: list[SavedLayer]) -> None:
 
 def _read_archive(path: Path) -> SavedLayer:
     with zipfile.ZipFile(path) as archive, tempfile.TemporaryFile() as unpacked:
-        limits = {"config.json": _MAX_CONFIG_BYTES, "model.weights.h5": _MAX_WEIGHT_BYTES}
+        limits = dict.fromkeys(("config.json", "metadata.json"), _MAX_CONFIG_BYTES)
+        limits["model.weights.h5"] = _MAX_WEIGHT_BYTES
         for member, limit in limits.items():
             if archive.getinfo(member).file_size > limit:
                 raise WinoforgeError(f"its {member} is larger than the limit of {limit:,} bytes.")
-        model = _model(archive.read("config.json"))
+        version = json.loads(archive.read("metadata.json"))["keras_version"]
+        model = _model(archive.read("config.json"), version)
         with archive.open("model.weights.h5") as packed:
             shutil.copyfileobj(packed, unpacked)
         with h5py.File(unpacked, "r") as file:
@@ -163,12 +166,28 @@ def _read_arrays(file: Any, prefixes: tuple[str, ...]) -> Stored:
         raise WinoforgeError(
             f"{outside!r} is a link to data elsewhere, which is not followed. Save the model again."
         )
-    numeric = {key: item for key, item in datasets.items() if item.dtype.kind in "fiu"}
+    numeric = {
+        key: item
+        for key, item in datasets.items()
+        if item.dtype.kind in "fiu" or _is_bfloat16(item)
+    }
     check_parameter_count(sum(item.size for item in numeric.values()))
-    return {key: item[...] for key, item in numeric.items()}
+    return {key: _values(item) for key, item in numeric.items()}
 
 
-def _model(text: str | bytes) -> SavedLayer:
+def _is_bfloat16(item: Any) -> bool:
+    """HDF5 has no such type, so Keras stores each value as two bytes of no type."""
+    return bool(item.dtype.kind == "V" and item.dtype.itemsize == 2 and not item.dtype.names)
+
+
+def _values(item: Any) -> Any:
+    """A bfloat16 is the upper half of a float32. Narrow floats would round again as they fold."""
+    if _is_bfloat16(item):
+        return (item[...].view("<u2").astype("<u4") << 16).view("<f4")
+    return item[...].astype("f4") if item.dtype == "f2" else item[...]
+
+
+def _model(text: str | bytes, version: str | bytes) -> SavedLayer:
     model = _layer(json.loads(text))
     if model.kind not in MODEL_CLASSES or not model.children:
         raise WinoforgeError(
@@ -176,6 +195,8 @@ def _model(text: str | bytes) -> SavedLayer:
             "Functional models can be read: rebuild it as one, or export it to ONNX."
         )
     check_layer_count(len(list(model.leaves())))
+    for layer in model.leaves():
+        layer.from_keras_2 = int(version[:1]) < 3
     return model
 
 

@@ -1,14 +1,16 @@
 """Follows the connections of a saved Keras model: Sequential, Functional, or one inside another."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.builder import Builder, End, Unsupported, only, reading_layer
 from winoforge.frontends.ends import Unbuilt, attempt, chosen
+from winoforge.frontends.keras_call import Tensor
 from winoforge.frontends.keras_file import MODEL_CLASSES, SavedLayer, read_keras_file
-from winoforge.frontends.keras_layers import Tensor, convert_layer, is_built_in
+from winoforge.frontends.keras_layers import convert_layer, is_built_in
 from winoforge.ir.names import unused_name
 from winoforge.ir.node import INPUT
 from winoforge.network.graph import TrainedNetwork
@@ -20,6 +22,7 @@ class _Output(NamedTuple):
 
     layer: str
     call: int
+    piece: int = 0  # of a layer with several outputs
 
 
 class _Walk(NamedTuple):
@@ -34,10 +37,31 @@ _Named = tuple[str, Tensor | Unbuilt]
 def import_keras(path: Path, outputs: Sequence[str] = ()) -> TrainedNetwork:
     """`outputs` names the layers at which to cut the model, if it is to be cut."""
     model = read_keras_file(path)
+    # The file does not say where its input's channels are, but only one reading suits its layers.
+    formats = [layer.config.get("data_format") for layer in model.leaves()]
+    readings = [True, False] if "channels_first" in formats else [False]
+    if readings == [False] and any(layer.kind == "Permute" for layer in model.leaves()):
+        readings.append(True)
+    failures = []
+    for first in readings:
+        walks: list[_Walk] = []
+        try:
+            return _read(model, outputs, first, walks)
+        except WinoforgeError as error:
+            built = sum(isinstance(x, Tensor) for walk in walks for x in walk.tensors.values())
+            failures.append((built, error))
+    raise max(failures, key=lambda failure: failure[0])[1]
+
+
+def _read(
+    model: SavedLayer, outputs: Sequence[str], first: bool, walks: list[_Walk]
+) -> TrainedNetwork:
+    """With the input's channels `first` or last. The walk joins `walks`, however far it comes."""
     with reading_layer(model.name):
         sizes = _input_sizes(model)
-        walk = _Walk(Builder(sizes), {})
-        own = _model(walk, model, [(INPUT, Tensor(INPUT, len(sizes)))])
+        first &= len(sizes) > 1
+        walks.append(walk := _Walk(Builder([*sizes[1:], sizes[0]] if first else sizes), {}))
+        own = _model(walk, model, [(INPUT, Tensor(INPUT, len(sizes), first))])
     found = chosen(
         walk.tensors | dict(own.values()), outputs or [n for n, _ in own.values()], INPUT
     )
@@ -46,8 +70,7 @@ def import_keras(path: Path, outputs: Sequence[str] = ()) -> TrainedNetwork:
 
 
 def _as_end(builder: Builder, tensor: Tensor) -> End:
-    shape = builder.shapes[tensor.name]
-    return End(tensor.name, (*shape[: tensor.rank - 1], shape[2]))
+    return End(tensor.name, tensor.sizes(builder), tensor.positions(builder))
 
 
 def _input_sizes(model: SavedLayer) -> list[int]:
@@ -69,7 +92,9 @@ def _input_sizes(model: SavedLayer) -> list[int]:
     return [int(size) for size in shape[1:]]
 
 
-def _apply(walk: _Walk, layer: SavedLayer, operands: list[Any], problem: str = "") -> _Named:
+def _apply(
+    walk: _Walk, layer: SavedLayer, operands: list[Any], problem: str = "", piece: int = 0
+) -> _Named:
     """`operands` are named tensors and constants."""
 
     def convert() -> Tensor | Unbuilt:
@@ -78,7 +103,7 @@ def _apply(walk: _Walk, layer: SavedLayer, operands: list[Any], problem: str = "
                 raise Unsupported(problem)
             if layer.kind not in MODEL_CLASSES:
                 values = [item[1] if isinstance(item, tuple) else item for item in operands]
-                return convert_layer(walk.builder, layer, values)
+                return convert_layer(walk.builder, layer, values, piece)
             ends = list(_model(walk, layer, operands).values())
             if len(ends) > 1:
                 raise Unsupported("a nested model must have a single output.")
@@ -107,24 +132,28 @@ def _model(walk: _Walk, model: SavedLayer, operands: list[Any]) -> dict[str, _Na
 
 
 def _functional(walk: _Walk, model: SavedLayer, tensor: _Named) -> dict[str, _Named]:
-    nested = {layer.name for layer in model.children if layer.kind in MODEL_CLASSES}
-
-    def key(output: _Output) -> _Output:
-        # Versions of Keras disagree on whether a nested model's calls count from 0 or from 1.
-        return _Output(output.layer, 0) if output.layer in nested else output
+    calls = [(layer, _calls(layer)) for layer in model.children]
+    read: dict[str, set[_Output]] = defaultdict(set)
+    given = (item for _, own in calls for operands, _ in own for item in operands)
+    for item in (*given, *_references(model.config["output_layers"])):
+        if isinstance(item, _Output):
+            read[item.layer].add(item)
 
     tensors = {_input_of(model): tensor}
-    pending = [
-        (_Output(layer.name, number), layer, *call)
-        for layer in model.children
-        for number, call in enumerate(_calls(layer))
-    ]
+    pending = []
+    for layer, own in calls:
+        numbers: Iterable[int] = range(len(own))
+        if layer.kind in MODEL_CLASSES:  # versions of Keras count its calls from 0 or from 1
+            numbers = sorted({output.call for output in read[layer.name]})
+        for number, call in zip(numbers, own, strict=False):
+            wanted = sorted(output for output in read[layer.name] if output.call == number)
+            pending += [(output, layer, *call) for output in wanted]
     while pending:
         waiting = []
         for output, layer, operands, problem in pending:
-            if all(key(item) in tensors for item in operands if isinstance(item, _Output)):
-                values = [tensors[key(i)] if isinstance(i, _Output) else i for i in operands]
-                tensors[output] = _apply(walk, layer, values, problem)
+            if all(item in tensors for item in operands if isinstance(item, _Output)):
+                values = [tensors[i] if isinstance(i, _Output) else i for i in operands]
+                tensors[output] = _apply(walk, layer, values, problem, output.piece)
             else:
                 waiting.append((output, layer, operands, problem))
         if len(waiting) == len(pending):
@@ -135,7 +164,7 @@ def _functional(walk: _Walk, model: SavedLayer, tensor: _Named) -> dict[str, _Na
     outputs: dict[str, _Named] = {}
     for name, branch in tree.items() if isinstance(tree, dict) else [("", tree)]:
         for end in _references(branch):
-            outputs[unused_name(name or end.layer, outputs)] = tensors[key(end)]
+            outputs[unused_name(name or end.layer, outputs)] = tensors[end]
     return outputs
 
 
@@ -151,7 +180,7 @@ def _input_of(model: SavedLayer) -> _Output:
 def _references(tree: Any) -> list[_Output]:
     """Every [layer, call, tensor] in a nest of lists and dictionaries."""
     if isinstance(tree, list) and tree and isinstance(tree[0], str):
-        return [_Output(tree[0], tree[1])]
+        return [_Output(*tree[:3])]
     branches = tree.values() if isinstance(tree, dict) else tree
     return [output for branch in branches for output in _references(branch)]
 
@@ -161,11 +190,8 @@ def _calls(layer: SavedLayer) -> list[tuple[list[Any], str]]:
     calls = []
     with reading_layer(layer.name):
         nodes = layer.record.get("inbound_nodes", [])
-        if len(nodes) > 1 and layer.kind in MODEL_CLASSES:
-            raise Unsupported("a nested model can be called only once.")
         if layer.kind in ("TFOpLambda", "TensorFlowOpLayer", "SlicingOpLambda"):
-            raw = "a raw TensorFlow operation is not supported. Use a Keras layer."
-            return [(_mentioned(node), raw) for node in nodes]
+            return [(_raw_operands(node), "") for node in nodes]
         for node in nodes:
             if isinstance(node, dict):  # Keras 3
                 keywords, operands = [node["kwargs"]], _operands(node["args"])
@@ -179,11 +205,22 @@ def _calls(layer: SavedLayer) -> list[tuple[list[Any], str]]:
     return calls
 
 
+def _raw_operands(node: Any) -> list[Any]:
+    """Tensors and constants, in order. A call of any other form gets one that nothing accepts."""
+    match node[0] if len(node) == 1 else node:
+        case ["_CONSTANT_VALUE", _, int(k) | float(k), {"y": other}]:
+            return [k, *_mentioned(other)]
+        case [str(), int(), int(), dict(keywords)] as call if call[0] != "_CONSTANT_VALUE":
+            others = [v for key, v in keywords.items() if key != "name" and not _mentioned(v)]
+            return [*_mentioned(call), *others]
+    return [*_mentioned(node), []]
+
+
 def _mentioned(tree: Any) -> list[Any]:
     """Every output that a raw operation's call refers to, among whatever else it holds."""
     match tree:
-        case [str(layer), int(call), int(), *rest] if layer != "_CONSTANT_VALUE":
-            return [_Output(layer, call), *_mentioned(rest)]
+        case [str(layer), int(call), int(piece), *rest] if layer != "_CONSTANT_VALUE":
+            return [_Output(layer, call, piece), *_mentioned(rest)]
         case list() | dict():
             branches = tree.values() if isinstance(tree, dict) else tree
             return [output for branch in branches for output in _mentioned(branch)]

@@ -4,18 +4,22 @@ A converter takes every option that it honours out of the configuration. Whateve
 not known to concern training alone, is refused.
 """
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from math import inf, prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from winoforge.frontends import keras_shapes
 from winoforge.frontends.builder import Builder, Unsupported, finite
+from winoforge.frontends.keras_call import Call, Tensor
 from winoforge.frontends.keras_file import SavedLayer
 from winoforge.ir.geometry import as_shape
 from winoforge.ir.node import INPUT
+from winoforge.ops.functions import FUNCTIONS
 
 _OWN_MODULES = ("keras", "tf_keras", "tensorflow")
 _NO_EFFECT = {
@@ -23,8 +27,8 @@ _NO_EFFECT = {
     *("momentum", "synchronized", "fused", "renorm_momentum", "renorm_clipping"),
 }
 _NO_EFFECT_ENDINGS = ("_initializer", "_regularizer", "_constraint")
-_FLOAT_POLICIES = ("float16", "float32", "float64", "mixed_float16", "mixed_bfloat16")
-_ACTIVE_IN_TRAINING_ONLY = {
+_FLOAT_POLICIES = ("float16", "float32", "float64", "bfloat16", "mixed_float16", "mixed_bfloat16")
+ACTIVE_IN_TRAINING_ONLY = {
     *("InputLayer", "Identity", "ActivityRegularization"),
     *("AlphaDropout", "GaussianDropout", "GaussianNoise"),
     *("RandomBrightness", "RandomContrast", "RandomFlip", "RandomRotation"),
@@ -32,77 +36,69 @@ _ACTIVE_IN_TRAINING_ONLY = {
 }
 
 
-class Tensor(NamedTuple):
-    name: str
-    rank: int  # axes beside the batch
+# Keras's names for activations, and ours.
+ACTIVATIONS = {
+    **{
+        name: name
+        for name in FUNCTIONS
+        if name not in ("none", "gelu_tanh", "erf", "abs", "square")
+    },
+    "swish": "silu",
+    "hard_silu": "hard_swish",
+}
+# The classes as which Keras 3 saves `keras.ops.silu(x)` and the like.
+_FUNCTION_OPS = {
+    **{name.title().replace("_", ""): own for name, own in ACTIVATIONS.items()},
+    **{"ELU": "elu", "Exp": "exponential", "Erf": "erf", "Square": "square"},
+    **dict.fromkeys(["Abs", "Absolute"], "abs"),
+}
+# What Keras 2 saves as a TFOpLambda, by the class that does the same.
+_RAW_OPS = {
+    **dict.fromkeys(["__operators__.add", "math.add"], "Add"),
+    **{f"math.{kind.lower()}": kind for kind in ("Multiply", "Subtract", "Sigmoid", "Tanh")},
+    **{f"nn.{kind.lower()}": kind for kind in ("Relu", "Relu6", "Silu")},
+    "math.truediv": "TrueDivide",
+}
+_IN_ANY_ORDER = ("Activation", "Dense", "Dropout", "Flatten", "LeakyReLU", "ReLU", *_FUNCTION_OPS)
+_KERAS_2_HARD_SLOPE = 0.2  # of hard_sigmoid
 
 
-@dataclass
-class _Call:
-    builder: Builder
-    kind: str
-    name: str
-    options: dict[str, Any]
-    arrays: list[NDArray[Any]]
-    operands: list[Any]
-    activation_arrays: list[NDArray[Any]] = field(default_factory=list)
-
-    @property
-    def x(self) -> Tensor:
-        match self.operands:
-            case [Tensor() as tensor]:
-                return tensor
-        raise Unsupported("it must be called on a single tensor.")
-
-    @property
-    def tensors(self) -> list[str]:
-        if not all(isinstance(item, Tensor) for item in self.operands):
-            raise Unsupported("it must be called on tensors, not on constants.")
-        if len({item.rank for item in self.operands}) > 1:
-            raise Unsupported("its inputs must have the same number of axes.")
-        return [item.name for item in self.operands]
-
-    def add(self, op: str, rank: int | None = None, **fields: Any) -> Tensor:
-        name = self.builder.add(op, self.name, self.x.name, **fields)
-        return Tensor(name, rank or self.x.rank)
-
-    def pair(self, key: str) -> tuple[int, int]:
-        """A 1D layer's size applies to the height."""
-        sizes = [*self.options.pop(key), 1]
-        return (sizes[0], sizes[1])
-
-    def require_channel_axis(self) -> None:
-        axis = self.options.pop("axis", -1)
-        if axis not in (-1, self.x.rank, [-1], [self.x.rank]):
-            raise Unsupported(f"axis={axis!r} is not supported: it must be the last, the channels.")
-
-
-def convert_layer(builder: Builder, layer: SavedLayer, operands: list[Any]) -> Tensor:
-    call = _Call(builder, layer.kind, layer.name, dict(layer.config), layer.arrays, operands)
+def convert_layer(
+    builder: Builder, layer: SavedLayer, operands: list[Any], piece: int = 0
+) -> Tensor:
+    call = Call(builder, layer, layer.kind, dict(layer.config), layer.arrays, operands, piece)
+    if layer.kind in ("TFOpLambda", "TensorFlowOpLayer", "SlicingOpLambda"):
+        if (function := call.options.pop("function", None)) not in _RAW_OPS:
+            raise Unsupported("this raw TensorFlow operation is not supported. Use a Keras layer.")
+        call.kind = _RAW_OPS[function]
     if layer.kind == "Lambda":
         raise Unsupported("a Lambda layer holds code, which is never run. Use built-in layers.")
     if not is_built_in(layer.record):
         raise Unsupported(f"{layer.kind} is a custom layer, whose code is never run.")
     policy = _policy(call.options.pop("dtype", None))
-    if layer.kind in _ACTIVE_IN_TRAINING_ONLY:
+    if layer.kind in ACTIVE_IN_TRAINING_ONLY:
         # It still casts to its dtype, which only the input may be taken to have already.
         if "float" in policy or call.x.name == INPUT:
             return call.x
-    elif layer.kind not in _CONVERTERS:
-        known = ", ".join(sorted({*_CONVERTERS, *_ACTIVE_IN_TRAINING_ONLY}))
+    elif call.kind not in CONVERTERS:
+        known = ", ".join(sorted({*CONVERTERS, *ACTIVE_IN_TRAINING_ONLY}))
         raise Unsupported(f"{layer.kind} layers are not supported. These are: {known}.")
     if policy not in _FLOAT_POLICIES:
         raise Unsupported(f"dtype {policy!r} is not supported. Save the float32 model.")
-    if call.options.pop("data_format", None) not in (None, "channels_last"):
+    if any(getattr(x, "planes", 0) for x in operands) and call.kind not in _IN_ANY_ORDER:
         raise Unsupported(
-            "data_format='channels_first' is not supported. Use channels_last, or export to ONNX."
+            "it reads a flattened map whose channels come first, and only a dense layer can. Give "
+            "the Flatten before it data_format='channels_first'."
         )
+    if re.search(r"\dD(Transpose)?$", call.kind):
+        first = call.options.pop("data_format", None) == "channels_first"
+        call.operands = [call.laid_out(call.x, first)]
     if call.options.pop("renorm", False):
         raise Unsupported("renorm=True is not supported.")
     function = call.options.get("activation")
     if isinstance(function, dict) and function["class_name"] == "PReLU":
         call.arrays, call.activation_arrays = call.arrays[:-1], call.arrays[-1:]
-    output = _CONVERTERS[layer.kind](call)
+    output = CONVERTERS[call.kind](call)
     for key, value in call.options.items():
         if value is not None and key not in _NO_EFFECT and not key.endswith(_NO_EFFECT_ENDINGS):
             raise Unsupported(f"its option {key}={value!r} is not supported.")
@@ -121,31 +117,52 @@ def _policy(dtype: Any) -> str:
     return str(dtype or "float32")
 
 
-def _activated(call: _Call, source: str, rank: int, name: str | None = None) -> Tensor:
+def _activated(call: Call, x: Tensor, name: str | None = None) -> Tensor:
     function = call.options.pop("activation", None)
     if isinstance(function, dict) and function["class_name"] != "function":
         layer = SavedLayer(function, [], call.activation_arrays)
-        return convert_layer(call.builder, layer, [Tensor(source, rank)])
+        return convert_layer(call.builder, layer, [x])
     if isinstance(function, dict) and is_built_in(function):
         function = function["config"]
     name = name or f"{call.name}/{function}"
     match function:
         case None | "linear":
-            pass
+            return x
         case "softmax" | "softmax_v2" | "log_softmax":
-            source = call.builder.add("softmax", name, source, logarithm="log" in function)
-        case "relu" | "relu6" | "sigmoid" | "tanh" | "leaky_relu":
-            slope = 0.2 if function == "leaky_relu" else 0.0
-            source = call.builder.add("activation", name, source, function=function, slope=slope)
+            if x.first:
+                raise Unsupported("a softmax along a map's last side is not supported.")
+            made = call.builder.add("softmax", name, x.name, logarithm=function == "log_softmax")
+        case "hard_tanh":
+            made = call.builder.clip(name, x.name, -1, 1)
+        case "sparse_sigmoid":
+            made = call.builder.add("activation", name, x.name, function="hard_sigmoid", slope=0.5)
+        case str() if function in ACTIVATIONS:
+            own, slope = ACTIVATIONS[function], FUNCTIONS[ACTIVATIONS[function]].slope or 0.0
+            if own == "hard_sigmoid" and call.layer.from_keras_2:
+                slope = _KERAS_2_HARD_SLOPE
+            made = call.builder.add("activation", name, x.name, function=own, slope=slope)
         case _:
-            raise Unsupported(
-                f"the activation {function!r} is not supported. Use relu, relu6, leaky_relu, "
-                "sigmoid or tanh."
-            )
-    return Tensor(source, rank)
+            known = ", ".join(sorted({*ACTIVATIONS, "hard_tanh", "sparse_sigmoid"}))
+            raise Unsupported(f"the activation {function!r} is not supported. These are: {known}.")
+    return replace(x, name=made)
 
 
-def _convolution(call: _Call) -> Tensor:
+def _function(call: Call) -> Tensor:
+    function = _FUNCTION_OPS[call.kind]
+    if function == "gelu" and call.options.pop("approximate"):
+        function = "gelu_tanh"
+    slope = FUNCTIONS[function].slope or 0.0
+    if slope:
+        slope = call.options.pop("alpha", call.options.pop("negative_slope", slope))
+    if function == "elu" and not slope:
+        function = "relu"
+    for key, usual in (("b", 4), ("threshold", 0.5)):  # of squareplus and soft_shrink
+        if call.options.get(key) == usual:
+            del call.options[key]
+    return call.add("activation", function=function, slope=slope)
+
+
+def _convolution(call: Call) -> Tensor:
     options, builder = call.options, call.builder
     size, dilation = call.pair("kernel_size"), call.pair("dilation_rate")
     window = {
@@ -174,21 +191,49 @@ def _convolution(call: _Call) -> Tensor:
         name = builder.convolution(call.name, name, [pointwise, *rest[1:]])
     else:
         name = builder.convolution(call.name, call.x.name, [kernel, *rest], groups, **window)
-    return _activated(call, name, call.x.rank)
+    return _activated(call, call.result(name))
 
 
-def _dense(call: _Call) -> Tensor:
+def _transposed_convolution(call: Call) -> Tensor:
+    options = call.options
+    size, stride, padding = call.pair("kernel_size"), call.pair("strides"), options.pop("padding")
+    if call.pair("dilation_rate") != (1, 1) or options.pop("groups", 1) != 1:
+        raise Unsupported("a transposed convolution with groups or a dilation is not supported.")
+    if (extra := options.pop("output_padding", None)) is not None:
+        extra = np.resize(extra, call.x.rank - 1).tolist()
+        totals = [2 * (k // 2) * (padding == "same") - n for k, n in zip(size, extra, strict=False)]
+        sides = [cells for n in totals for cells in (max(n, 0) // 2, n - max(n, 0) // 2)]
+        padding = (*sides, 0, 0)[:4]
+    kernel, *bias = call.arrays
+    made = call.add(
+        "conv_transpose",
+        filters=options.pop("filters"),
+        kernel=size,
+        stride=stride,
+        padding=padding,
+        bias=options.pop("use_bias"),
+        arrays=[kernel.reshape(*size, *kernel.shape[-2:]).swapaxes(2, 3), *bias],
+    )
+    return _activated(call, made)
+
+
+def _dense(call: Call) -> Tensor:
     units, bias = call.options.pop("units"), call.options.pop("use_bias")
-    return _activated(call, *call.add("dense", units=units, bias=bias, arrays=call.arrays))
+    call.operands = [call.laid_out(call.x, False)]
+    if call.x.planes and call.arrays and len(call.arrays[0]) == prod(call.x.sizes(call.builder)):
+        rows = np.argsort(call.x.positions(call.builder))
+        call.arrays = [call.arrays[0][rows], *call.arrays[1:]]
+    made = call.add("dense", units=units, bias=bias, arrays=call.arrays)
+    return _activated(call, replace(made, planes=0))
 
 
-def _batch_norm(call: _Call) -> Tensor:
+def _batch_norm(call: Call) -> Tensor:
     call.require_channel_axis()
     fields = {key: call.options.pop(key) for key in ("epsilon", "center", "scale")}
     return call.add("batch_norm", arrays=call.arrays, **fields)
 
 
-def _pool(call: _Call) -> Tensor:
+def _pool(call: Call) -> Tensor:
     return call.add(
         "max_pool" if "Max" in call.kind else "avg_pool",
         kernel=call.pair("pool_size"),
@@ -197,31 +242,34 @@ def _pool(call: _Call) -> Tensor:
     )
 
 
-def _global_pool(call: _Call) -> Tensor:
-    rank = call.x.rank if call.options.pop("keepdims", False) else 1
-    op = "global_max_pool" if "Max" in call.kind else "global_avg_pool"
-    return call.add(op, rank)
+def _global_pool(call: Call) -> Tensor:
+    made = call.add("global_max_pool" if "Max" in call.kind else "global_avg_pool")
+    return made if call.options.pop("keepdims", False) else Tensor(made.name, 1)
 
 
-def _relu(call: _Call) -> Tensor:
+def _relu(call: Call) -> Tensor:
     """ReLU and LeakyReLU. Keras 2 calls the latter's slope `alpha`."""
     high, threshold = call.options.pop("max_value", None), call.options.pop("threshold", 0)
     slope = call.options.pop("negative_slope", 0) or call.options.pop("alpha", 0)
     if threshold:
         raise Unsupported(f"threshold={threshold} is not supported: it must be 0.")
     if slope and high is not None:
-        raise Unsupported("max_value together with negative_slope is not supported.")
+        name = f"{call.name}/leaky"
+        below = call.builder.add(
+            "activation", name, call.x.name, function="leaky_relu", slope=slope
+        )
+        return call.result(call.builder.clip(call.name, below, -inf, float(high)))
     if slope:
         return call.add("activation", function="leaky_relu", slope=slope)
     name = call.builder.clip(call.name, call.x.name, 0, inf if high is None else float(high))
-    return Tensor(name, call.x.rank)
+    return call.result(name)
 
 
-def _prelu(call: _Call) -> Tensor:
+def _prelu(call: Call) -> Tensor:
     call.options.pop("shared_axes", None)  # the slopes' shape says the same
     if len(call.arrays) != 1:
         raise Unsupported(f"the file holds {len(call.arrays)} arrays for it, but it needs 1.")
-    slopes = finite(call.arrays[0])
+    slopes = finite(np.moveaxis(call.arrays[0], 0, -1) if call.x.first else call.arrays[0])
     if slopes.size == 1:
         return call.add("activation", function="leaky_relu", slope=slopes.item())
     *positions, _ = shape = as_shape(slopes.shape)
@@ -230,13 +278,13 @@ def _prelu(call: _Call) -> Tensor:
     return call.add("prelu", positions=positions, arrays=[slopes])
 
 
-def _softmax(call: _Call) -> Tensor:
+def _softmax(call: Call) -> Tensor:
     call.require_channel_axis()
     return call.add("softmax")
 
 
-def _arithmetic(call: _Call) -> Tensor:
-    """Add, Subtract, and Keras 3's operators between a tensor and a number, as in `x / 255`."""
+def _arithmetic(call: Call) -> Tensor:
+    """The merging layers, and the operators between a tensor and a number, as in `x / 255`."""
     match call.kind, call.operands:
         case "Add", [Tensor() as x, int(k) | float(k)] | [int(k) | float(k), Tensor() as x]:
             scale, offset = 1.0, k
@@ -248,54 +296,42 @@ def _arithmetic(call: _Call) -> Tensor:
             scale, offset = -1.0, k
         case "Negative", [Tensor() as x]:
             scale, offset = -1.0, 0
-        case "Subtract", [Tensor() as x, Tensor()]:
-            first, second = call.tensors
-            negative = call.builder.rescale(f"{call.name}/negative", second, -1.0)
-            return Tensor(call.builder.add("add", call.name, first, negative), x.rank)
+        case "Subtract", [Tensor(), Tensor()]:
+            x, y = call.tensors
+            negative = call.builder.rescale(f"{call.name}/negative", y.name, -1.0)
+            return replace(x, name=call.builder.add("add", call.name, x.name, negative))
         case "Divide" | "TrueDivide", [Tensor() as x, int(k) | float(k)]:
             scale, offset = 1 / k, 0
-        case "Add", [x] if call.tensors:
+        case "Add" | "Multiply" | "Average", [_]:
             return call.x
-        case "Add", [x, *_]:
-            return Tensor(call.builder.add("add", call.name, *call.tensors), x.rank)
+        case "Add" | "Multiply" | "Average", _:
+            return _merged(call)
         case _:
             raise Unsupported(f"{call.kind} is supported only between a tensor and a number.")
-    return Tensor(call.builder.rescale(call.name, x.name, scale, offset), x.rank)
+    return replace(x, name=call.builder.rescale(call.name, x.name, scale, offset))
 
 
-def _concatenate(call: _Call) -> Tensor:
-    sources, rank = call.tensors, call.operands[0].rank
-    axis = call.options.pop("axis") % (rank + 1)
-    if axis == 0:
-        raise Unsupported("axis=0 joins samples, which is not supported.")
-    return Tensor(call.builder.concat(call.name, sources, 2 if axis == rank else axis - 1), rank)
+def _merged(call: Call) -> Tensor:
+    tensors = call.tensors
+    sources = [x.name for x in tensors]
+    if call.kind == "Multiply":
+        return replace(tensors[0], name=call.builder.multiply(call.name, *sources))
+    name = call.builder.add("add", call.name, *sources)
+    if call.kind == "Average":
+        name = call.builder.rescale(f"{call.name}/mean", name, 1 / len(sources))
+    return replace(tensors[0], name=name)
 
 
-def _zero_padding(call: _Call) -> Tensor:
-    pads = np.ravel(call.options.pop("padding")).tolist()
-    return call.add("zero_pad", padding=(*pads, 0, 0)[:4])
+def _rescaling(call: Call) -> Tensor:
+    both = [_constant(call.options.pop(key)) for key in ("scale", "offset")]
+    if call.x.first:
+        if any(each.size > 1 and each.ndim < call.x.rank for each in both):
+            raise Unsupported("with the channels first, its scale and offset must be [C, 1, 1].")
+        both = [np.moveaxis(each, -call.x.rank, -1) if each.size > 1 else each for each in both]
+    return _rescaled(call, *both)
 
 
-def _upsampling(call: _Call) -> Tensor:
-    if (interpolation := call.options.pop("interpolation", "nearest")) != "nearest":
-        raise Unsupported(f"interpolation={interpolation!r} is not supported. Use nearest.")
-    return call.add("upsample", factor=[*np.ravel(call.options.pop("size")).tolist(), 1][:2])
-
-
-def _reshape(call: _Call) -> Tensor:
-    sizes = call.options.pop("target_shape", [-1])
-    if len(sizes) > 3:
-        raise Unsupported(f"target_shape={sizes} has more than three axes.")
-    values = prod(call.builder.shapes[call.x.name])
-    sizes = [values // -prod(sizes) if size == -1 else size for size in sizes]
-    return Tensor(call.builder.reshape(call.name, call.x.name, as_shape(sizes)), len(sizes))
-
-
-def _rescaling(call: _Call) -> Tensor:
-    return _rescaled(call, *(_constant(call.options.pop(key)) for key in ("scale", "offset")))
-
-
-def _normalization(call: _Call) -> Tensor:
+def _normalization(call: Call) -> Tensor:
     if call.options.get("axis"):
         call.require_channel_axis()
     call.options.pop("axis", None)
@@ -307,10 +343,10 @@ def _normalization(call: _Call) -> Tensor:
     return _rescaled(call, 1 / deviation, -mean / deviation)
 
 
-def _rescaled(call: _Call, scale: NDArray[Any], offset: NDArray[Any]) -> Tensor:
+def _rescaled(call: Call, scale: NDArray[Any], offset: NDArray[Any]) -> Tensor:
     if prod(scale.shape[:-1]) * prod(offset.shape[:-1]) > 1:
         raise Unsupported("its scale and offset may vary by channel only.")
-    return Tensor(call.builder.rescale(call.name, call.x.name, scale, offset), call.x.rank)
+    return call.result(call.builder.rescale(call.name, call.x.name, scale, offset))
 
 
 def _constant(value: Any) -> NDArray[np.float64]:
@@ -322,29 +358,35 @@ def _in_1d_and_2d(*stems: str) -> list[str]:
     return [f"{stem}{rank}D" for stem in stems for rank in (1, 2)]
 
 
-_CONVERTERS: dict[str, Callable[[_Call], Tensor]] = {
+CONVERTERS: dict[str, Callable[[Call], Tensor]] = {
     **dict.fromkeys(_in_1d_and_2d("Conv", "DepthwiseConv", "SeparableConv"), _convolution),
     **dict.fromkeys(_in_1d_and_2d("MaxPooling", "AveragePooling"), _pool),
     **dict.fromkeys(_in_1d_and_2d("GlobalMaxPooling", "GlobalAveragePooling"), _global_pool),
-    **dict.fromkeys(_in_1d_and_2d("ZeroPadding"), _zero_padding),
-    **dict.fromkeys(_in_1d_and_2d("UpSampling"), _upsampling),
+    **dict.fromkeys(_in_1d_and_2d("ZeroPadding"), keras_shapes.zero_padding),
+    **dict.fromkeys(_in_1d_and_2d("UpSampling"), keras_shapes.upsampling),
+    **dict.fromkeys(_in_1d_and_2d("Cropping"), keras_shapes.cropping),
+    **dict.fromkeys(["Conv1DTranspose", "Conv2DTranspose"], _transposed_convolution),
+    **dict.fromkeys(_FUNCTION_OPS, _function),
     **dict.fromkeys(["Add", "Subtract", "Multiply", "Divide", "TrueDivide"], _arithmetic),
-    "Negative": _arithmetic,
+    **dict.fromkeys(["Negative", "Average"], _arithmetic),
     **dict.fromkeys(
         ["Dropout", *_in_1d_and_2d("SpatialDropout")],
         lambda call: call.add("dropout", rate=call.options.pop("rate")),
     ),
-    "Activation": lambda call: _activated(call, *call.x, name=call.name),
+    "Activation": lambda call: _activated(call, call.x, name=call.name),
     "BatchNormalization": _batch_norm,
     "BatchNormalizationV1": _batch_norm,
-    "Concatenate": _concatenate,
+    "Concatenate": keras_shapes.concatenate,
     "Dense": _dense,
-    "Flatten": _reshape,
+    "Flatten": keras_shapes.reshape,
+    "GetItem": keras_shapes.get_item,
     "LeakyReLU": _relu,
     "Normalization": _normalization,
     "PReLU": _prelu,
+    "Permute": keras_shapes.permute,
     "ReLU": _relu,
     "Rescaling": _rescaling,
-    "Reshape": _reshape,
+    "Reshape": keras_shapes.reshape,
     "Softmax": _softmax,
+    "Split": keras_shapes.split,
 }

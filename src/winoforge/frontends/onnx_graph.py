@@ -169,10 +169,11 @@ class _Walk:
             if isinstance(value, Unbuilt):
                 self.values.update(dict.fromkeys(filter(None, node.output), value))
                 continue
-            self.values[node.output[0]] = value
+            pieces = value if isinstance(value, list) else [value]
+            self.values.update(zip(node.output, pieces, strict=False))
             self.built += 1
             if node.op_type == "Shape" or self.measured.intersection(node.input):
-                if not isinstance(value, Tensor):
+                if not isinstance(value, Tensor | list):
                     self.measured.add(node.output[0])
                 elif node.op_type != "Reshape":
                     self.counts_samples = True
@@ -236,6 +237,8 @@ class _Walk:
         options = options_of(node)
         if op == "BatchNormalization" and any(node.output[1:]):
             options["training_mode"] = 1  # as it was said before opset 14
+        if op == "Split":
+            options["num_outputs"] = len(node.output)
         private = [source in self.private for source in node.input]
         operands = [_widened(operand) for operand in operands]
         call = Call(

@@ -2,16 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from math import inf, prod
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto
 
-from winoforge.frontends import onnx_dense, onnx_resize, onnx_shapes, onnx_windows
+from winoforge.frontends import (
+    onnx_dense,
+    onnx_functions,
+    onnx_resize,
+    onnx_shapes,
+    onnx_slices,
+    onnx_windows,
+)
 from winoforge.frontends.builder import Unsupported, finite
 from winoforge.frontends.onnx_call import Call
 from winoforge.frontends.onnx_tensor import MixesSamples, Tensor
+from winoforge.ir.geometry import Shape, as_shape
 from winoforge.ops.weighted import Weighted
 
 _UNBOUNDED = 1e38  # older opsets write the largest float32 for no bound
@@ -28,10 +37,6 @@ def _batch_norm(call: Call) -> Tensor:
     epsilon = call.options.pop("epsilon", 1e-5)
     name = call.builder.add("batch_norm", call.name, source, epsilon=epsilon, arrays=arrays)
     return Tensor(name, call.x.positions)
-
-
-def _function(call: Call) -> Tensor:
-    return call.elementwise("activation", function=call.op.lower())
 
 
 def _leaky_relu(call: Call) -> Tensor:
@@ -91,11 +96,11 @@ def _arithmetic(call: Call) -> Tensor:
         ):
             raise Unsupported(f"{call.op} in {k.dtype} rounds or wraps. Cast to float before it.")
     match call.op, call.operands:
-        case "Add" | "Sum", operands if all(isinstance(item, Tensor) for item in operands):
-            return _sum(call, call.operands)
+        case "Add" | "Sum" | "Mul", operands if all(isinstance(item, Tensor) for item in operands):
+            return _joined(call, call.operands)
         case "Sub", [Tensor() as x, Tensor() as y]:
             negative = call.builder.rescale(f"{call.name}/negative", y.name, -1.0)
-            return _sum(call, [x, replace(y, name=negative)])
+            return _joined(call, [x, replace(y, name=negative)])
         case "Add", [Tensor() as x, np.ndarray() as k] | [np.ndarray() as k, Tensor() as x]:
             scale, offset = np.ones(()), k
         case "Mul", [Tensor() as x, np.ndarray() as k] | [np.ndarray() as k, Tensor() as x]:
@@ -107,7 +112,7 @@ def _arithmetic(call: Call) -> Tensor:
         case "Div", [Tensor() as x, np.ndarray() as k] if k.all():
             scale, offset = 1 / k.astype(np.float64), np.zeros(())
         case _:
-            raise Unsupported(f"{call.op} is supported only between a tensor and a constant.")
+            raise Unsupported(f"{call.op} by a computed value, or by zero, is not supported.")
     source, (scale, offset) = call.by_channel(x, [scale, offset])
     layer = call.builder.layers.get(source)
     unbiased = isinstance(layer, Weighted) and not layer.bias
@@ -126,17 +131,33 @@ def _check_samples_meet(call: Call) -> None:
         raise MixesSamples(f"{call.op} of tensors that keep the batch in different places")
 
 
-def _sum(call: Call, tensors: list[Tensor]) -> Tensor:
+def _joined(call: Call, tensors: list[Tensor]) -> Tensor:
+    """A sum or a product, in which an axis of size 1 is repeated."""
     _check_samples_meet(call)
-    first, *others = tensors
-    if not all(other.is_in(first.positions) for other in others):
-        raise Unsupported(
-            "its inputs must have the same shape and order: there is no broadcasting."
-        )
-    if not others:
+    if len(tensors) == 1:
         return call.x
-    sources = [call.shaped(tensor, call.builder.shapes[first.name]) for tensor in tensors]
-    return Tensor(call.builder.add("add", call.name, *sources), first.positions)
+    join = call.builder.multiply if call.op == "Mul" else partial(call.builder.add, "add")
+    sizes = np.broadcast_shapes(*(tensor.sizes for tensor in tensors))
+    if whole := next((tensor for tensor in tensors if tensor.sizes == sizes), None):
+        shapes = [_beside(whole, call.builder.shapes[whole.name], each) for each in tensors]
+        if all(shapes):
+            sources = [call.shaped(x, s) for x, s in zip(tensors, shapes, strict=True) if s]
+            return Tensor(join(call.name, *sources), whole.positions)
+    maps = [call.either_map(tensor) for tensor in tensors]
+    if any(axes != maps[0][1] for _, axes in maps):
+        raise Unsupported("its inputs must all have their channels first, or all last.")
+    return call.map_result(join(call.name, *(source for source, _ in maps)), maps[0][1])
+
+
+def _beside(whole: Tensor, shape: Shape, other: Tensor) -> Shape | None:
+    """As which map the other's stream repeats to meet `whole`, which is a map of that shape."""
+    met = np.empty(prod(shape), np.int32)
+    met[whole.positions] = other.positions
+    own = met.reshape(shape)
+    for axis in range(3):
+        if (own == own.take([0], axis)).all():
+            own = own.take([0], axis)
+    return as_shape(own.shape) if np.array_equal(own.ravel(), np.arange(own.size)) else None
 
 
 def _concat(call: Call) -> Tensor:
@@ -178,7 +199,7 @@ def _cast(call: Call) -> Tensor:
 # These leave the batch on the axis where they find it, and need not say so.
 _KEEPING_AXES: dict[str, Callable[[Call], Tensor]] = {
     **dict.fromkeys(["Add", "Sum", "Sub", "Mul", "Div"], _arithmetic),
-    **dict.fromkeys(["Relu", "Sigmoid", "Tanh"], _function),
+    **onnx_functions.CONVERTERS,
     **dict.fromkeys(["LeakyRelu", "PRelu"], _leaky_relu),
     **dict.fromkeys(["Max", "Min"], _bound),
     **dict.fromkeys(["Softmax", "LogSoftmax"], _softmax),
@@ -190,6 +211,7 @@ _KEEPING_AXES: dict[str, Callable[[Call], Tensor]] = {
     "Clip": _clip,
     "Concat": _concat,
     "Conv": onnx_windows.convolution,
+    "ConvTranspose": onnx_windows.transposed_convolution,
     "Dropout": _dropout,
     "Identity": lambda call: call.x,
     "Neg": _negative,
@@ -217,8 +239,11 @@ CONVERTERS: dict[str, Callable[[Call], Any]] = {
     **dict.fromkeys(["Gemm", "MatMul"], onnx_dense.dense),
     **dict.fromkeys(["ReduceMax", "ReduceMean"], onnx_windows.reduce),
     "Flatten": onnx_shapes.flatten,
+    "Gather": onnx_slices.gather,
     "Reshape": onnx_shapes.reshape,
     "Shape": onnx_shapes.shape,
+    "Slice": onnx_slices.plain_slice,
+    "Split": onnx_slices.split,
     "Squeeze": onnx_shapes.squeeze,
     "Transpose": onnx_shapes.transpose,
     "Unsqueeze": onnx_shapes.unsqueeze,

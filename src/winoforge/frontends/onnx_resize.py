@@ -1,8 +1,9 @@
-"""ONNX's Resize and Upsample, where they repeat each pixel a whole number of times."""
+"""ONNX's Resize and Upsample, where they interpolate linearly or repeat each pixel."""
 
 from collections.abc import Callable
 from fractions import Fraction
 from math import ceil, floor
+from typing import Any
 
 import numpy as np
 
@@ -32,8 +33,8 @@ _FOR_OTHER_MODES = ("antialias", "cubic_coeff_a", "exclude_outside", "extrapolat
 
 
 def resize(call: Call) -> Tensor:
-    if (mode := call.options.pop("mode", "nearest")) != "nearest":
-        raise Unsupported(f"mode={mode!r} is not supported. Use nearest-neighbour upsampling.")
+    if (mode := call.options.pop("mode", "nearest")) not in ("nearest", "linear", "bilinear"):
+        raise Unsupported(f"mode={mode!r} is not supported. Use nearest or linear.")
     for option in _FOR_OTHER_MODES:
         call.options.pop(option, None)
     early = call.op == "Upsample" or call.opset < 11
@@ -42,15 +43,34 @@ def resize(call: Call) -> Tensor:
     )
     rounding = call.options.pop("nearest_mode", "floor" if early else "round_prefer_floor")
     source, ours = call.either_map(call.x)
-    factor = [1, 1]
+    factor = [1.0, 1.0]
     for axis, times in _factors(call, early).items():
         if times != 1:
             own = call.axis(axis)
             if ours[own] == 2:
                 raise Unsupported("resizing the channels is not supported.")
-            _check_repeats(call.x.sizes[own], times, place, rounding)
-            factor[ours[own]] = int(times)
-    return call.map_result(call.builder.add("upsample", call.name, source, factor=factor), ours)
+            if mode == "nearest":
+                _check_repeats(call.x.sizes[own], times, place, rounding)
+            factor[ours[own]] = times
+    if mode == "nearest":
+        return call.map_result(call.builder.add("upsample", call.name, source, factor=factor), ours)
+    return call.map_result(_linear(call, source, factor, place), ours)
+
+
+def _linear(call: Call, source: str, factor: list[float], place: str) -> str:
+    if place not in _PLACES or place == "tf_half_pixel_for_nn":
+        raise Unsupported(f"coordinate_transformation_mode={place!r} is not supported.")
+    made = np.multiply(call.builder.shapes[source][:2], factor)
+    if min(factor) < 1 or not np.allclose(made, np.rint(made), 0, 1e-9):
+        raise Unsupported(
+            f"it resizes by {factor[0]:g} and {factor[1]:g}, but only upsampling to a whole number "
+            "of pixels is supported."
+        )
+    own: dict[str, Any] = (
+        {"size": np.rint(made).tolist()} if np.mod(factor, 1).any() else {"factor": factor}
+    )
+    grid = "half_pixel" if "half_pixel" in place else place
+    return call.builder.add("bilinear", call.name, source, grid=grid, **own)
 
 
 def _factors(call: Call, early: bool) -> dict[int, float]:

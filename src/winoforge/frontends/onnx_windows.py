@@ -8,7 +8,7 @@ import numpy as np
 from winoforge.frontends.builder import Unsupported
 from winoforge.frontends.onnx_call import Call
 from winoforge.frontends.onnx_tensor import Tensor
-from winoforge.ir.geometry import Pads, Shape, resolve_padding
+from winoforge.ir.geometry import Pads, Shape, resolve_padding, spanned
 
 
 def convolution(call: Call) -> Tensor:
@@ -17,7 +17,7 @@ def convolution(call: Call) -> Tensor:
     kernel = np.moveaxis(weights.reshape(*weights.shape[:3], -1), (0, 1), (3, 2))
     call.options.pop("kernel_shape", None)  # the weights' shape says the same
     stride, dilation = _pair(call, "strides"), _pair(call, "dilations")
-    span = ((kernel.shape[0] - 1) * dilation[0] + 1, (kernel.shape[1] - 1) * dilation[1] + 1)
+    span = spanned(kernel.shape, dilation)
     shape = call.builder.shapes[source]
     name = call.builder.convolution(
         call.name,
@@ -27,6 +27,39 @@ def convolution(call: Call) -> Tensor:
         dilation,
         stride=stride,
         padding=_named(_pads(call, shape, span, stride), shape, span, stride),
+    )
+    return call.map_result(name)
+
+
+def transposed_convolution(call: Call) -> Tensor:
+    source = call.feature_map()
+    weights, bias = call.constant(1), call.constant(2)
+    kernel = np.moveaxis(weights.reshape(*weights.shape[:3], -1), (0, 1), (2, 3))
+    call.options.pop("kernel_shape", None)
+    if call.options.pop("group", 1) != 1 or _pair(call, "dilations") != (1, 1):
+        raise Unsupported("a transposed convolution with groups or a dilation is not supported.")
+    stride, rank = _pair(call, "strides"), len(call.x.sizes) - 1
+    mode = call.options.pop("auto_pad", "") or "NOTSET"
+    pads, extra = call.options.pop("pads", [0] * 4), call.options.pop("output_padding", [0] * 2)
+    wanted, cuts = call.options.pop("output_shape", [])[-rank:], [0] * 4
+    for axis, size in enumerate(call.x.sizes[1:]):
+        before, after = pads[axis], pads[rank + axis]
+        if wanted or mode.startswith("SAME"):
+            made = wanted[axis] if wanted else size * stride[axis]
+            total = (size - 1) * stride[axis] + kernel.shape[axis] + extra[axis] - made
+            before = max(total // 2 if mode == "SAME_UPPER" else total - total // 2, 0)
+            after = total - before
+        cuts[2 * axis : 2 * axis + 2] = before, after - extra[axis]
+    name = call.builder.add(
+        "conv_transpose",
+        call.name,
+        source,
+        filters=kernel.shape[3],
+        kernel=kernel.shape[:2],
+        stride=stride,
+        padding=cuts,
+        bias=bias is not None,
+        arrays=[kernel] if bias is None else [kernel, bias],
     )
     return call.map_result(name)
 
@@ -99,18 +132,23 @@ def pad(call: Call) -> Tensor:
         )
     before, after = np.reshape(call.constant(1, "pads"), (2, -1)).tolist()
     source, ours = call.either_map(call.x)
-    padding = [0] * 4
+    padding, cuts = [0] * 4, {}
     axes = call.constant(3, default=range(len(call.shape)))
     for axis, *cells in zip(axes, before, after, strict=True):
         if not any(cells):
             continue
         own = ours[call.axis(axis)]
-        if own == 2 or min(cells) < 0:
-            raise Unsupported("padding the channels, or cropping, is not supported.")
-        padding[2 * own : 2 * own + 2] = cells
-    if not any(padding):
+        cuts[own] = slice(max(-cells[0], 0), min(cells[1], 0) or None)
+        if own < 2:
+            padding[2 * own : 2 * own + 2] = (max(count, 0) for count in cells)
+        elif max(cells) > 0:
+            raise Unsupported("padding the channels is not supported.")
+    if not cuts:
         return call.x
-    return call.map_result(call.builder.add("zero_pad", call.name, source, padding=padding), ours)
+    source = call.builder.crop(f"{call.name}/crop" if any(padding) else call.name, source, cuts)
+    if any(padding):
+        source = call.builder.add("zero_pad", call.name, source, padding=padding)
+    return call.map_result(source, ours)
 
 
 def _pool_op(call: Call) -> str:

@@ -14,16 +14,15 @@ from winoforge.ir.names import unused_name
 from winoforge.ir.node import INPUT
 from winoforge.network.check import MAX_LAYERS
 from winoforge.network.graph import Network
-from winoforge.ops.functions import FunctionName
+from winoforge.ops.functions import FUNCTIONS, FunctionName
 from winoforge.ops.op import Op, Pair
 from winoforge.ops.table import OPS
 
 _FUNCTIONS = get_args(FunctionName)
 _ACTIVATIONS = (*_FUNCTIONS, "prelu", "softmax")
-_LEAKY_SLOPE = 0.2  # as in Keras's activation of that name
 # What `op` may say, and the op that it means. A function stands for an activation.
-_NAMES = {
-    **{name: name for name in OPS if name not in ("activation", "lookup")},
+NAMES = {
+    **{name: name for name in OPS if name not in ("activation", "lookup", "grouped_conv")},
     "flatten": "reshape",
     **dict.fromkeys(_FUNCTIONS, "activation"),
 }
@@ -89,15 +88,19 @@ def _named(entries: tuple[dict[str, Any], ...]) -> list[dict[str, Any]]:
 def _layer(entry: dict[str, Any], sequence: bool, source: str) -> Op:
     """Writes out the short forms. In a `sequence`, one number applies along its length alone."""
     op = entry.get("op")
-    if not isinstance(op, str) or op not in _NAMES:
-        raise WinoforgeError(f"{source}: op {op!r} is not one of {', '.join(_NAMES)}.")
-    kind, fields = OPS[_NAMES[op]], entry | {"op": _NAMES[op]}
+    if not isinstance(op, str) or op not in NAMES:
+        raise WinoforgeError(f"{source}: op {op!r} is not one of {', '.join(NAMES)}.")
+    kind, fields = OPS[NAMES[op]], entry | {"op": NAMES[op]}
+    if op == "conv" and (groups := fields.pop("groups", 1)) != 1:
+        if not isinstance(groups, int) or groups < 1:
+            raise WinoforgeError(f"{source}: groups is {groups!r}, but must be a count, such as 2.")
+        kind = OPS["grouped_conv"]
+        fields |= {"op": kind.key(), "group_count": groups}
     inputs = fields["inputs"]
     fields["inputs"] = [str(name) for name in (inputs if isinstance(inputs, list) else [inputs])]
     for key, field in kind.model_fields.items():
-        if get_args(field.annotation) == get_args(Pair) and isinstance(
-            size := fields.get(key), int
-        ):
+        paired = get_args(field.annotation) == get_args(Pair) or Pair in get_args(field.annotation)
+        if paired and isinstance(size := fields.get(key), int):
             fields[key] = (size, 1 if sequence else size)
     if isinstance(pad := fields.get("padding"), int):
         fields["padding"] = (pad, pad, 0, 0) if sequence else (pad,) * 4
@@ -114,7 +117,7 @@ def _layer(entry: dict[str, Any], sequence: bool, source: str) -> Op:
     elif op in _FUNCTIONS:
         if fields.setdefault("function", op) != op:
             raise WinoforgeError(f"{source}: unknown key `function`. The op names the function.")
-        fields.setdefault("slope", _LEAKY_SLOPE if op == "leaky_relu" else 0.0)
+        fields.setdefault("slope", FUNCTIONS[op].slope or 0.0)
     return validated(kind, fields, source)
 
 

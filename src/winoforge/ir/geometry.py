@@ -31,6 +31,11 @@ def resolve_padding(
     return (rows // 2, rows - rows // 2, columns // 2, columns - columns // 2)
 
 
+def spanned(kernel: Sequence[int], dilation: Sequence[int]) -> tuple[int, int]:
+    """The rows and columns from a kernel's first tap to its last."""
+    return (kernel[0] - 1) * dilation[0] + 1, (kernel[1] - 1) * dilation[1] + 1
+
+
 def window_output(
     shape: Shape, kernel: tuple[int, int], stride: tuple[int, int], pads: Pads
 ) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from math import prod
 from pydantic import Field
 
 from winoforge.frozen import Frozen
-from winoforge.ir.geometry import Pads, Shape
+from winoforge.ir.geometry import Pads, Shape, spanned
 from winoforge.ir.grid import Stored
 
 INPUT = "<input>"  # what `inputs` calls the network's own input; no layer may have this name
@@ -29,15 +29,24 @@ class Node(Frozen):
     kernel: tuple[int, int] = (1, 1)
     stride: tuple[int, int] = (1, 1)
     padding: Pads = (0, 0, 0, 0)
+    dilation: tuple[int, int] = (1, 1)  # from one tap of the kernel to the next
+    groups: int = 1  # of a grouped convolution
     pad_with_zeros: bool = False  # padded cells count, where the op would otherwise skip them
     activation: str = "none"  # the function that is applied to its result
-    slope: float = 0.0  # of that function, below zero
+    slope: float = 0.0  # that function's parameter
+    origin: Shape = (0, 0, 0)  # the first row, column and channel that a crop keeps
+    spacing: Shape = (1, 1, 1)  # from each of those to the next
+    grid: str = ""  # where an interpolation's outputs lie among its inputs
     # From a quantised file. The integer network needs none of it, and so does not inherit it.
     stored: Stored = Field(default_factory=Stored, exclude=True)
 
     @property
     def input_shape(self) -> Shape:
         return self.input_shapes[0]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return spanned(self.kernel, self.dilation)
 
 
 def batch_size(nodes: Sequence[Node]) -> int:

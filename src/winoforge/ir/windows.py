@@ -14,5 +14,6 @@ def patches(x: NDArray[Any], node: Node, pad_value: float) -> NDArray[Any]:
     top, bottom, left, right = node.padding
     if any(node.padding):
         x = np.pad(x, ((0, 0), (top, bottom), (left, right), (0, 0)), constant_values=pad_value)
-    windows = sliding_window_view(x, node.kernel, axis=(1, 2))
+    windows = sliding_window_view(x, node.span, axis=(1, 2))
+    windows = windows[..., :: node.dilation[0], :: node.dilation[1]]
     return np.moveaxis(windows[:, :: node.stride[0], :: node.stride[1]], 3, 5)

@@ -70,7 +70,7 @@ class Convolution(Multiplying):
         unroll, (_, _, channels, filters) = self.unroll, weights.shape
         before = self.leading_filters
         after = -(before + filters) % unroll.filters
-        whole = np.pad(weights, [(0, 0), (0, 0), (0, self.map[2] - channels), (before, after)])
+        whole = np.pad(weights, [(0, 0), (0, 0), (0, -channels % unroll.channels), (before, after)])
         factors = (unroll.rows, unroll.columns, unroll.channels, unroll.filters)
         pairs = zip(whole.shape, factors, strict=True)
         return whole.reshape([n for size, factor in pairs for n in (size // factor, factor)])

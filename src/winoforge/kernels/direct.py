@@ -14,10 +14,9 @@ from winoforge.ir.geometry import ceil_div
 from winoforge.ir.integer import IntLayer
 from winoforge.kernels.convolution import Convolution
 from winoforge.kernels.design import Unroll
-from winoforge.kernels.kernel import divisors
 from winoforge.kernels.multiplying import filter_factors
 from winoforge.kernels.weights import Words
-from winoforge.kernels.windowed import channel_factors, pixel_groups
+from winoforge.kernels.windowed import channel_factors, pixel_groups, tap_steps
 
 _MOST_GROUPS_WITH_OWN_MIDDLE = 4  # with more, filters of zeros cost less
 
@@ -36,7 +35,7 @@ class Summing(Convolution):
         if cls.paired:
             large = range(-(-filters // _MOST_GROUPS_WITH_OWN_MIDDLE), filters + 1)
             outers += [(count, True) for count in filter_factors(filters, False) if count in large]
-        taps = product(divisors(layer.kernel[0]), divisors(layer.kernel[1]))
+        taps = tap_steps(layer)
         for (rows, columns), inner in product(taps, channel_factors(layer.input_shape[2])):
             if cls.paired and rows * columns * inner < 2:
                 continue

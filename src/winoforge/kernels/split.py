@@ -17,7 +17,7 @@ class Split(Winograd):
 
     @classmethod
     def accepts(cls, layer: IntLayer) -> bool:
-        return layer.stride == (1, 1) and prod(pieces_of(layer)) > 1
+        return layer.stride == layer.dilation == (1, 1) and prod(pieces_of(layer)) > 1
 
     @classmethod
     def pays(cls, layer: IntLayer) -> bool:

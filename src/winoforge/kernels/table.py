@@ -17,7 +17,7 @@ class _Line(NamedTuple):
 
 _WEIGHTED = "It needs a convolution or a dense layer, in which filters share their inputs."
 _POINTWISE = "It needs a 1x1 convolution of stride 1 with no padding."
-_TILED = "Winograd needs a 3x3 convolution of stride 1."
+_TILED = "Winograd needs a 3x3 convolution of stride 1, with no dilation."
 _SPLIT = "It needs a convolution of stride 1 that is larger than 3x3."
 # An op's plainest kernel comes first, and the one whose weights take the most memory last.
 _LISTED = {
@@ -31,13 +31,19 @@ _LISTED = {
     "winograd4_pairs": _Line("winograd:Winograd4Pairs", ("conv",), _TILED),
     "split4": _Line("split:Split4", ("conv",), _SPLIT),
     "split4_pairs": _Line("split:Split4Pairs", ("conv",), _SPLIT),
+    "grouped": _Line("grouped:Grouped", ("grouped_conv",)),
+    "grouped_pairs": _Line("grouped:GroupedPairs", ("grouped_conv",)),
     "depthwise": _Line("depthwise:Depthwise", ("depthwise",)),
     "pool": _Line("pool:Pool", ("max_pool", "avg_pool")),
     "global_pool": _Line("global_pool:GlobalPool", ("global_max_pool", "global_avg_pool")),
     "lookup": _Line("lookup:Lookup", ("lookup",)),
     "add": _Line("add:Add", ("add",)),
     "concat": _Line("concat:Concat", ("concat", "outputs")),
+    "interleave": _Line("concat:Interleave", ("interleave",)),
+    "multiply": _Line("multiply:Multiply", ("multiply",)),
+    "crop": _Line("crop:Crop", ("crop",)),
     "upsample": _Line("upsample:Upsample", ("upsample",)),
+    "bilinear": _Line("bilinear:Bilinear", ("bilinear",)),
     "fused": _Line("fused:Fused", ()),  # never chosen: the layer before it hands it over
 }
 

@@ -43,11 +43,13 @@ class Window:
     pixels: int  # positions read in one step
     repeats: int  # times that each position is read
     pieces: tuple[int, int] = (1, 1)  # overlapping parts of the extent, read one after another
+    dilation: tuple[int, int] = (1, 1)  # where it is above 1, a step reads one tap along that axis
+    parts: int = 1  # of the channels. Each has all its repeats before the next is read
 
     @property
     def cells(self) -> int:
         """That are read for a position and a channel."""
-        sides = zip(self.extent, self.pieces, strict=True)
+        sides = zip(map(ceil_div, self.extent, self.dilation), self.pieces, strict=True)
         return prod(count * (side - (count - 1) * PIECE_STEP) for side, count in sides)
 
 
@@ -58,8 +60,7 @@ class Windowed(Kernel):
     def channelwise_unrollings(
         cls, layer: IntLayer, channels: Iterable[int], multiples: int
     ) -> Iterator[Unroll]:
-        taps = product(divisors(layer.kernel[0]), divisors(layer.kernel[1]))
-        for (rows, columns), inner in product(taps, channels):
+        for (rows, columns), inner in product(tap_steps(layer), channels):
             for pixels in pixel_groups(layer.output_shape[1], inner == layer.input_shape[2]):
                 yield Unroll(inner, multiples, rows, columns, pixels)
 
@@ -100,13 +101,14 @@ class Windowed(Kernel):
         layer, unroll = self.layer, self.unroll
         taps, positions = (unroll.rows, unroll.columns), self.positions
         return Window(
-            layer.kernel,
+            layer.span,
             layer.stride,
             positions,
             taps,
             unroll.channels,
             unroll.pixels,
             self.repeats,
+            dilation=layer.dilation,
         )
 
     @property
@@ -284,6 +286,9 @@ class Windowed(Kernel):
             "PIECE_ROWS": window.pieces[0],
             "PIECE_COLUMNS": window.pieces[1],
             "PIECE_STEP": PIECE_STEP,
+            "DILATION_ROWS": window.dilation[0],
+            "DILATION_COLUMNS": window.dilation[1],
+            "PARTS": window.parts,
             "STRIDE_ROWS": window.stride[0],
             "STRIDE_COLUMNS": window.stride[1],
             "PAD_TOP": layer.padding[0],
@@ -360,6 +365,9 @@ class Windowed(Kernel):
                     for axis, size in zip(("Rows", "Columns"), pair, strict=True)
                 },
                 "PieceStep": PIECE_STEP,
+                "DilationRows": window.dilation[0],
+                "DilationColumns": window.dilation[1],
+                "ChannelParts": window.parts,
                 "GivenChannels": self.layer.input_shape[2],
                 "WindowChannels": window.channels,
                 "WindowPixels": window.pixels,
@@ -371,6 +379,12 @@ class Windowed(Kernel):
                 "PadValue": self.pad_value,
             }
         }
+
+
+def tap_steps(layer: IntLayer) -> list[tuple[int, ...]]:
+    """The rows and columns of taps that a step may cover. It reads only cells that are adjacent."""
+    sides = zip(layer.kernel, layer.dilation, strict=True)
+    return list(product(*(divisors(taps) if step == 1 else (1,) for taps, step in sides)))
 
 
 def pixel_groups(width: int, whole_pixel: bool) -> list[int]:

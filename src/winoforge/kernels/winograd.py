@@ -42,7 +42,7 @@ class Winograd(Multiplying):
     @classmethod
     def accepts(cls, layer: IntLayer) -> bool:
         pairable = layer.input_shape[2] > 1 or not cls.paired
-        return layer.kernel == (3, 3) and layer.stride == (1, 1) and pairable
+        return layer.kernel == layer.span == (3, 3) and layer.stride == (1, 1) and pairable
 
     @classmethod
     def operand_bits(cls, layer: IntLayer) -> tuple[int, int]:

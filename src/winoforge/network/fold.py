@@ -28,7 +28,7 @@ def fold(drafts: Iterable[Draft]) -> list[Draft]:
         for draft in list(graph.drafts.values()):
             if any(rule(graph, draft) for rule in rules):
                 graph.bypass(draft)
-    return list(graph.drafts.values())
+    return [part for draft in graph.drafts.values() for part in op_of(draft.node).parts(draft)]
 
 
 class _Graph:
@@ -175,7 +175,7 @@ def _affine_into_readers(graph: _Graph, draft: Draft) -> bool:
             added = weights.sum(axis=(0, 1), dtype=np.float64) * offset[:, None]
             reader.arrays = {
                 "weights": weights * scale[:, None],
-                "bias": reader.arrays["bias"] + kind.reduced(added, np.add),
+                "bias": reader.arrays["bias"] + kind.reduced(reader.node, added, np.add),
             }
     return True
 

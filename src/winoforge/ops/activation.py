@@ -20,13 +20,16 @@ from winoforge.ops.functions import FUNCTIONS, RECTIFIERS, FunctionName, functio
 from winoforge.ops.op import Channels, Computed, Example, Floats, KerasSite, Tie, Width
 
 INDEX_BITS = 9  # 512 entries: one block RAM on every family
+# Any other function bends on a small part of a wide input range, and so needs closer knots.
+_STRAIGHT_OR_BOUNDED = (*RECTIFIERS, "leaky_relu", "sigmoid", "tanh", "hard_sigmoid", "erf")
+_FINE_INDEX_BITS = 11
 
 
 @final
 class Activation(Computed):
     op: Literal["activation"] = "activation"
     function: FunctionName
-    slope: float = 0.0  # of leaky_relu, below zero
+    slope: float = 0.0  # of leaky_relu or hard_sigmoid, or the alpha of elu or celu
 
     in_place = True
 
@@ -38,21 +41,29 @@ class Activation(Computed):
             if name != "none"
         ]
 
+    @property
+    def parameter(self) -> float:
+        """Only leaky_relu can have a slope of zero. For the others, that means the usual one."""
+        usual = FUNCTIONS[self.function].slope or 0.0
+        return self.slope if self.slope or self.function == "leaky_relu" else usual
+
     def output_shape(self, inputs: Sequence[Shape]) -> Shape:
         return inputs[0]
 
     def check(self, shape: Shape) -> None:
-        if self.slope and self.function != "leaky_relu":
-            raise self.refusal(f"only leaky_relu has a slope, not {self.function}.")
+        if self.slope and FUNCTIONS[self.function].slope is None:
+            sloped = [name for name, function in FUNCTIONS.items() if function.slope]
+            raise self.refusal(f"only {', '.join(sloped)} have a slope, not {self.function}.")
+        if self.slope < 0 and self.function in ("hard_sigmoid", "celu"):
+            raise self.refusal(f"its slope is {self.slope}, but must be positive.")
 
     def in_keras(self, inputs: Sequence[Any], site: KerasSite) -> Any:
-        x, relu = inputs[0], site.keras.ops.relu
-        if self.function == "leaky_relu":
-            return relu(x) - self.slope * relu(-x)
-        return site.keras.layers.Activation(self.function)(x)
+        if own := FUNCTIONS[self.function].in_keras:
+            return own(site.keras, inputs[0], self.parameter)
+        return site.keras.layers.Activation(self.function)(inputs[0])
 
     def lowered(self, draft: Draft, stored: Arrays | None) -> list[Draft]:
-        draft.change(op="lookup", activation=self.function, slope=self.slope)
+        draft.change(op="lookup", activation=self.function, slope=self.parameter)
         draft.folds = ("rectifier into producer",) if self.function in RECTIFIERS else ()
         return [draft]
 
@@ -85,20 +96,20 @@ class Activation(Computed):
         return function_of(node).values
 
     @classmethod
-    def passed_gains(cls, inputs: Sequence[Channels]) -> Sequence[Channels]:
+    def passed_gains(cls, node: Node, inputs: Sequence[Channels]) -> Sequence[Channels]:
         return inputs
 
     @classmethod
     def needed(cls, node: Node, wanted: Range, form: Format) -> Range:
-        return function_of(node).varies(form.bits)
+        return function_of(node).varies(form.bits, node.slope)
 
     @classmethod
-    def tables(cls, layer: IntLayer, input_scale: float, output_scale: float) -> Arrays:
+    def tables(cls, layer: IntLayer, input_scales: Sequence[float], output_scale: float) -> Arrays:
         source, target = layer.input_format, layer.output_format
         knots = np.arange(source.low, source.high + 2, 1 << fraction_bits(layer))
         # ReLU6 bends between two knots, so the layer's `high` makes that corner, not the table.
         curve = FUNCTIONS["relu"] if layer.activation == "relu6" else function_of(layer)
-        values = curve.apply((knots - source.zero_point) * input_scale, layer.slope)
+        values = curve.apply((knots - source.zero_point) * input_scales[0], layer.slope)
         codes = np.rint(values / output_scale) + target.zero_point
         base = np.clip(codes[:-1], target.low, target.high)
         steepest = (1 << target.bits) - 1 if fraction_bits(layer) else 0
@@ -108,4 +119,5 @@ class Activation(Computed):
 
 def fraction_bits(layer: IntLayer) -> int:
     """The low bits of a lookup's input that interpolate between table entries."""
-    return max(layer.input_format.bits - INDEX_BITS, 0)
+    index_bits = INDEX_BITS if layer.activation in _STRAIGHT_OR_BOUNDED else _FINE_INDEX_BITS
+    return max(layer.input_format.bits - index_bits, 0)

@@ -7,47 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.ir.bundle import Arrays
-from winoforge.ir.geometry import Shape
 from winoforge.ir.integer import Codes, Integers, IntLayer, Range
-from winoforge.ir.names import unused_name
 from winoforge.ir.node import Node
+from winoforge.ops.broadcast import Broadcasting
 from winoforge.ops.draft import Draft
 from winoforge.ops.functions import function_of
-from winoforge.ops.op import Channels, Computed, Example, Floats, KerasSite, Tie, Width
+from winoforge.ops.op import Channels, Example, Floats, KerasSite, Tie
 
 
 @final
-class Add(Computed):
+class Add(Broadcasting):
     op: Literal["add"] = "add"
-
-    joins = True
-    takes_rectifier = True
 
     @classmethod
     def examples(cls) -> list[Example]:
         return [Example((3, 2, 4), {})]
 
-    def output_shape(self, inputs: Sequence[Shape]) -> Shape:
-        if len(set(inputs)) > 1:
-            raise self.refusal(f"its inputs must have the same shape, but they are {inputs}.")
-        return inputs[0]
-
     def in_keras(self, inputs: Sequence[Any], site: KerasSite) -> Any:
         return site.keras.layers.Add()(list(inputs))
 
     def lowered(self, draft: Draft, stored: Arrays | None) -> list[Draft]:
-        node, total, drafts = draft.node, draft.node.inputs[0], []
-        for number, addend in enumerate(node.inputs[1:], start=1):
-            last = number == len(node.inputs) - 1
-            name = node.name if last else unused_name(f"{node.name}/part{number}", draft.taken)
-            draft.taken.add(name)
-            drafts.append(Draft(node, draft.taken))
-            drafts[-1].change(name=name, inputs=(total, addend), input_shapes=node.input_shapes[:2])
-            total = name
-        return drafts
-
-    def width(self) -> Width:
-        return "kept"
+        return self.in_pairs(draft)
 
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
@@ -68,7 +48,7 @@ class Add(Computed):
         return sum(low for low, _ in inputs), sum(high for _, high in inputs)
 
     @classmethod
-    def passed_gains(cls, inputs: Sequence[Channels]) -> Sequence[Channels]:
+    def passed_gains(cls, node: Node, inputs: Sequence[Channels]) -> Sequence[Channels]:
         return inputs
 
 

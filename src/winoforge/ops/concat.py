@@ -52,5 +52,5 @@ class Concat(Routing):
         return np.concatenate(maps, axis=3)
 
     @classmethod
-    def passed_gains(cls, inputs: Sequence[Channels]) -> Sequence[Channels]:
+    def passed_gains(cls, node: Node, inputs: Sequence[Channels]) -> Sequence[Channels]:
         return [np.concatenate(inputs)]

@@ -11,12 +11,12 @@ from winoforge.ir.geometry import Shape
 from winoforge.ops.draft import Draft
 from winoforge.ops.matrix import Matrix
 from winoforge.ops.op import Channels, Example, KerasSite
-from winoforge.ops.sliding import Sliding
+from winoforge.ops.sliding import Dilating
 from winoforge.ops.weighted import centred
 
 
 @final
-class Conv(Sliding, Matrix):
+class Conv(Dilating, Matrix):
     op: Literal["conv"] = "conv"
     filters: PositiveInt
 
@@ -28,6 +28,12 @@ class Conv(Sliding, Matrix):
             Example((7, 6, 3), {"filters": 4, "kernel": (3, 3), "padding": "same"}),
             Example((8, 4, 2), {"filters": 2, "kernel": (5, 5), "padding": "same"}),
             Example((6, 7, 2), {"filters": 3, "kernel": (2, 4), "stride": (2, 1), "bias": False}),
+            Example(
+                (7, 8, 2), {"filters": 2, "kernel": (3, 3), "dilation": (2, 3), "padding": "same"}
+            ),
+            Example(
+                (8, 6, 1), {"filters": 2, "kernel": (2, 2), "dilation": (3, 1), "stride": (2, 2)}
+            ),
         ]
 
     def output_shape(self, inputs: Sequence[Shape]) -> Shape:
@@ -40,11 +46,8 @@ class Conv(Sliding, Matrix):
         return self.filters
 
     def in_keras(self, inputs: Sequence[Any], site: KerasSite) -> Any:
-        layers, x, padding = site.keras.layers, inputs[0], self.padding
-        if not isinstance(padding, str):
-            x, padding = layers.ZeroPadding2D((padding[:2], padding[2:]))(x), "valid"
-        options = self.keras_options(site, "kernel_initializer")
-        return layers.Conv2D(self.filters, self.kernel, self.stride, padding, **options)(x)
+        options = self.keras_options(site, "kernel_initializer") | {"filters": self.filters}
+        return self.slid_in_keras(site.keras.layers.Conv2D, inputs[0], site, options)
 
     def lowered(self, draft: Draft, stored: Arrays | None) -> list[Draft]:
         return [self.with_arrays(each, stored) for each in super().lowered(draft, stored)]

@@ -14,12 +14,12 @@ from winoforge.ir.node import Node
 from winoforge.ir.windows import patches
 from winoforge.ops.draft import Draft
 from winoforge.ops.op import Channels, Example, Floats, KerasSite, Width
-from winoforge.ops.sliding import Sliding
+from winoforge.ops.sliding import Dilating
 from winoforge.ops.weighted import Weighted, centred, requantize
 
 
 @final
-class Depthwise(Sliding, Weighted):
+class Depthwise(Dilating, Weighted):
     op: Literal["depthwise"] = "depthwise"
     multiplier: PositiveInt = 1
 
@@ -28,6 +28,7 @@ class Depthwise(Sliding, Weighted):
         return [
             Example((6, 6, 4), {"kernel": (3, 3), "padding": "same"}),
             Example((5, 7, 3), {"kernel": (2, 3), "stride": (1, 2), "multiplier": 2}),
+            Example((6, 6, 2), {"kernel": (3, 2), "dilation": (2, 2), "padding": "same"}),
         ]
 
     def output_shape(self, inputs: Sequence[Shape]) -> Shape:
@@ -40,16 +41,11 @@ class Depthwise(Sliding, Weighted):
         return channels * self.multiplier
 
     def in_keras(self, inputs: Sequence[Any], site: KerasSite) -> Any:
-        layers, x, padding = site.keras.layers, inputs[0], self.padding
-        # TensorFlow's depthwise convolution takes only equal strides.
-        thin_out = self.stride[0] != self.stride[1]
-        if thin_out or not isinstance(padding, str):
-            pads = self.pads(site.input_shape)
-            x, padding = layers.ZeroPadding2D((pads[:2], pads[2:]))(x), "valid"
         options = self.keras_options(site, "depthwise_initializer")
-        stride = 1 if thin_out else self.stride
-        x = layers.DepthwiseConv2D(self.kernel, stride, padding, self.multiplier, **options)(x)
-        return x[:, :: self.stride[0], :: self.stride[1]] if thin_out else x
+        options["depth_multiplier"] = self.multiplier
+        # TensorFlow's depthwise convolution takes only equal strides.
+        layer, equal = site.keras.layers.DepthwiseConv2D, self.stride[0] == self.stride[1]
+        return self.slid_in_keras(layer, inputs[0], site, options, equal)
 
     def lowered(self, draft: Draft, stored: Arrays | None) -> list[Draft]:
         return [self.with_arrays(each, stored) for each in super().lowered(draft, stored)]
@@ -77,7 +73,7 @@ class Depthwise(Sliding, Weighted):
         return values.reshape(weights.shape[2:])
 
     @classmethod
-    def reduced(cls, values: NDArray[Any], operation: np.ufunc) -> NDArray[Any]:
+    def reduced(cls, node: Node, values: NDArray[Any], operation: np.ufunc) -> NDArray[Any]:
         return values.ravel()
 
     @classmethod

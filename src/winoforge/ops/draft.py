@@ -1,9 +1,12 @@
 """A node while it is being lowered and folded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from winoforge.ir.bundle import Arrays
+from winoforge.ir.geometry import Shape
+from winoforge.ir.names import unused_name
 from winoforge.ir.node import Node
 
 # The ways in which a node can vanish into a neighbour.
@@ -29,3 +32,14 @@ class Draft:
 
     def change(self, **fields: Any) -> None:
         self.node = self.node.model_copy(update=fields)
+
+    def part(
+        self, part: str, op: str, inputs: Sequence[str], shapes: Sequence[Shape], output: Shape
+    ) -> "Draft":
+        """A plain node that does some of this one's work. With no `part`, it takes its name."""
+        name = unused_name(f"{self.node.name}/{part}", self.taken) if part else self.node.name
+        self.taken.add(name)
+        node = Node(
+            name=name, op=op, inputs=tuple(inputs), input_shapes=tuple(shapes), output_shape=output
+        )
+        return Draft(node, self.taken)

@@ -37,7 +37,7 @@ class Matrix(Weighted):
         return values
 
     @classmethod
-    def reduced(cls, values: NDArray[Any], operation: np.ufunc) -> NDArray[Any]:
+    def reduced(cls, node: Node, values: NDArray[Any], operation: np.ufunc) -> NDArray[Any]:
         return np.asarray(operation.reduce(values, axis=0))
 
     @classmethod

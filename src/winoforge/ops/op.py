@@ -159,6 +159,8 @@ class Computed(Op):
     takes_rectifier: ClassVar[bool] = False  # a ReLU or ReLU6 behind it can become its saturation
     # Each output is one of the input values, and the same one after any function that never falls.
     selects: ClassVar[bool] = False
+    # Without its activation, constants added to its inputs' channels add constants to its own.
+    passes_offsets: ClassVar[bool] = True
 
     @classmethod
     @abstractmethod
@@ -181,11 +183,16 @@ class Computed(Op):
 
     @classmethod
     @abstractmethod
-    def passed_gains(cls, inputs: Sequence[Channels]) -> Sequence[Channels]:
+    def passed_gains(cls, node: Node, inputs: Sequence[Channels]) -> Sequence[Channels]:
         """Multiplying an input channel by a gain multiplies some output channel by the same.
 
         Each array of the result gives, for every output channel, an input channel that does so.
         """
+
+    @classmethod
+    def without_gains(cls, inputs: Sequence[Channels]) -> Sequence[Channels]:
+        """The input channels that must not be multiplied by any gain."""
+        return []
 
     @classmethod
     def needed(cls, node: Node, wanted: Range, form: Format) -> Range:
@@ -193,7 +200,7 @@ class Computed(Op):
         return wanted if cls.selects else (-np.inf, np.inf)
 
     @classmethod
-    def tables(cls, layer: IntLayer, input_scale: float, output_scale: float) -> Arrays:
+    def tables(cls, layer: IntLayer, input_scales: Sequence[float], output_scale: float) -> Arrays:
         """The integer arrays that follow from the scales alone."""
         return {}
 
@@ -210,6 +217,11 @@ class Computed(Op):
     def zero_padded(cls, draft: Draft) -> dict[str, Any] | None:
         """The fields that change if it takes in zero padding before it. None if it cannot."""
         return None
+
+    @classmethod
+    def parts(cls, draft: Draft) -> list[Draft]:
+        """The nodes that are built in its place once folding is done, the last under its name."""
+        return [draft]
 
     @classmethod
     def simplest(cls, node: Node) -> Node:
@@ -238,7 +250,7 @@ class Routing(Computed):
         return min(low for low, _ in inputs), max(high for _, high in inputs)
 
     @classmethod
-    def passed_gains(cls, inputs: Sequence[Channels]) -> Sequence[Channels]:
+    def passed_gains(cls, node: Node, inputs: Sequence[Channels]) -> Sequence[Channels]:
         return inputs
 
 

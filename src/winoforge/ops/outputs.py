@@ -67,5 +67,5 @@ class Outputs(Computed):
         return (-np.inf, np.inf)
 
     @classmethod
-    def passed_gains(cls, inputs: Sequence[Channels]) -> Sequence[Channels]:
+    def passed_gains(cls, node: Node, inputs: Sequence[Channels]) -> Sequence[Channels]:
         return [np.concatenate(inputs)]

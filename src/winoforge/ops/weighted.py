@@ -56,7 +56,7 @@ class Weighted(Computed):
 
     @classmethod
     @abstractmethod
-    def reduced(cls, values: NDArray[Any], operation: np.ufunc) -> NDArray[Any]:
+    def reduced(cls, node: Node, values: NDArray[Any], operation: np.ufunc) -> NDArray[Any]:
         """From [cin][outputs for each] to a value for each output, over the channels it sums."""
 
     def array_shapes(self, channels: int) -> dict[str, tuple[int, ...]]:
@@ -102,7 +102,7 @@ class Weighted(Computed):
         return function_of(node).values
 
     @classmethod
-    def passed_gains(cls, inputs: Sequence[Channels]) -> Sequence[Channels]:
+    def passed_gains(cls, node: Node, inputs: Sequence[Channels]) -> Sequence[Channels]:
         return []  # its weights can undo any gain
 
     @classmethod

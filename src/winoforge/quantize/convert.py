@@ -47,7 +47,7 @@ def convert(calibration: Calibration, widths: Widths) -> IntNetwork:
             floats, mean = network.arrays[layer.name], calibration.tensors[source].mean
             kept = fit_exactly(exact[layer.name], layer, floats, *steps) if exact else None
             arrays[layer.name] = kept or fit_weighted(layer, floats, *steps, inputs[0], mean)
-        elif tables := op_of(layer).tables(layer, *steps):
+        elif tables := op_of(layer).tables(layer, [scales[n] for n in layer.inputs], steps[1]):
             arrays[layer.name] = tables
         return run_layer(layer, arrays.get(layer.name, {}), inputs)
 
@@ -78,7 +78,7 @@ def convert_to_format(network: Lowered, settings: QuantizeSettings) -> IntNetwor
                 "bias": (bias.astype(np.int64) << fraction_bits) + (1 << fraction_bits) // 2,
                 "shift": np.full(len(bias), fraction_bits, np.int64),
             }
-        elif tables := op_of(layer).tables(layer, scale, scale):
+        elif tables := op_of(layer).tables(layer, [scale] * len(layer.inputs), scale):
             arrays[layer.name] = tables
     scales = dict.fromkeys([INPUT, *(layer.name for layer in layers)], scale)
     return IntNetwork(_graph(network, form, layers, scales), arrays)

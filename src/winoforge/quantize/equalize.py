@@ -42,7 +42,7 @@ def equalize(calibration: Calibration) -> Calibration:
     share = np.full(len(pinned), _LEAST_SHARE)
     for node, kind in weighted_nodes(network.nodes):
         read = _read_ids(node, ids)
-        np.maximum.at(share, read, _shares(kind, arrays[node.name]["weights"], reach[read]))
+        np.maximum.at(share, read, _shares(node, kind, arrays[node.name]["weights"], reach[read]))
 
     room = np.zeros(len(pinned))
     for group in scale_groups(network.nodes):
@@ -82,7 +82,7 @@ def _needs_gains(calibration: Calibration, ids: dict[str, Ids], arrays: dict[str
         if own[read].any():
             power = np.square(arrays[node.name]["weights"], dtype=np.float64).sum(axis=(0, 1))
             apart, together = (
-                kind.reduced(power * np.square(sizes[read, None]), np.add)
+                kind.reduced(node, power * np.square(sizes[read, None]), np.add)
                 for sizes in (own, shared)
             )
             if (together > _NOISIER**2 * apart).any():
@@ -100,9 +100,9 @@ def _channel_ids(network: Lowered) -> tuple[dict[str, Ids], NDArray[np.bool_]]:
         ids[node.name] = own = np.arange(count, count + node.output_shape[2])
         count += len(own)
         sources = [ids[name] for name in node.inputs]
-        # A reshape keeps channels apart only if it lays whole pixels side by side.
+        # A reshape keeps channels apart if it lays whole pixels side by side, or splits them.
         aligned = all(
-            shape[2] % len(source) == 0
+            shape[2] % len(source) == 0 or len(source) % shape[2] == 0
             for shape, source in zip(node.input_shapes, sources, strict=True)
         )
         if not function_of(node).commutes:
@@ -110,7 +110,13 @@ def _channel_ids(network: Lowered) -> tuple[dict[str, Ids], NDArray[np.bool_]]:
         if not aligned:
             pinned.extend(sources)
         read = [np.resize(s, shape[2]) for s, shape in zip(sources, node.input_shapes, strict=True)]
-        for passed in op_of(node).passed_gains(read):
+        for source, seen in zip(sources, read, strict=True):
+            if len(source) > len(seen):
+                ties.extend(
+                    zip(source.tolist(), np.resize(seen, len(source)).tolist(), strict=True)
+                )
+        pinned += op_of(node).without_gains(read)
+        for passed in op_of(node).passed_gains(node, read):
             ties.extend(zip(own.tolist(), passed.tolist(), strict=True))
     pinned += [ids[name] for name in output_names(network.nodes)]
 
@@ -135,7 +141,7 @@ def _reach(
     for node, kind in weighted_nodes(calibration.network.nodes):
         read = reach[_read_ids(node, ids)]
         arrays[node.name] = _tamed(calibration, node, kind, read)
-        largest = kind.reduced(_effects(arrays[node.name]["weights"], read), np.maximum)
+        largest = kind.reduced(node, _effects(arrays[node.name]["weights"], read), np.maximum)
         np.maximum.at(reach, ids[node.name], largest * _LEAST_REACH)
     return reach, arrays
 
@@ -150,7 +156,7 @@ def _tamed(
     weights, bias = (calibration.network.arrays[node.name][key] for key in ("weights", "bias"))
     silent = calibration.tensors[node.inputs[0]].sizes.reshape(-1, len(reach)).max(axis=0) == 0
     dead = calibration.tensors[node.name].peaks == 0
-    live = kind.reduced(_effects(weights, reach * ~silent), np.maximum)
+    live = kind.reduced(node, _effects(weights, reach * ~silent), np.maximum)
     if not live[~dead].any():
         return {"weights": weights, "bias": bias}
     usual = live[~dead].max()
@@ -162,10 +168,12 @@ def _tamed(
     return {"weights": weights * kind.by_filter(shrink, weights), "bias": bias * shrink}
 
 
-def _shares(kind: type[Weighted], weights: NDArray[Any], reach: NDArray[Any]) -> NDArray[Any]:
+def _shares(
+    node: Node, kind: type[Weighted], weights: NDArray[Any], reach: NDArray[Any]
+) -> NDArray[Any]:
     """For each input channel, its largest product as a fraction of the largest in the same sum."""
     effects = _effects(weights, reach)
-    largest = kind.by_filter(kind.reduced(effects, np.maximum), weights)
+    largest = kind.by_filter(kind.reduced(node, effects, np.maximum), weights)
     return np.asarray((effects / np.maximum(largest, np.finfo(np.float64).tiny)).max(axis=1))
 
 

@@ -16,6 +16,7 @@ from winoforge.ir.walk import output_names
 from winoforge.network.evaluate import run_node
 from winoforge.network.lower import Lowered
 from winoforge.ops.functions import function_of
+from winoforge.ops.table import op_of
 from winoforge.ops.weighted import weighted_nodes, weighted_op
 from winoforge.quantize.calibration import Calibration, float_tensors
 from winoforge.quantize.rounding import Reals
@@ -88,6 +89,8 @@ def _scoring_layer(network: Lowered) -> Node | None:
             return node
         if len(node.inputs) > 1 or node.pad_with_zeros or node.inputs[0] == INPUT:
             break
+        if node.input_shape[2] != channels:
+            break
         node = by_name[node.inputs[0]]
     return None
 
@@ -108,10 +111,12 @@ def _made_up(network: Lowered, source: str, offsets: Reals, keeps_sign: bool) ->
             if any(node.padding):  # padded cells are zero, and have no offset to lose
                 return None
             weights = arrays[node.name]["weights"].sum(axis=(0, 1), dtype=np.float64)
-            added = kind.reduced(weights * maps[0][0, 0][:, None], np.add)
+            added = kind.reduced(node, weights * maps[0][0, 0][:, None], np.add)
             arrays[node.name] = {**arrays[node.name], "bias": arrays[node.name]["bias"] + added}
             continue
         straight = keeps_sign and len(maps) == 1 and function_of(node).commutes
+        if not op_of(node).passes_offsets:
+            return None
         if node.pad_with_zeros or not (node.activation == "none" or straight):
             return None
         keeps_sign &= len(maps) == 1

@@ -10,7 +10,6 @@ from typing import TypeVar
 from winoforge.ir.node import INPUT, Node
 from winoforge.ops.op import Tie
 from winoforge.ops.table import op_of
-from winoforge.ops.weighted import weighted_op
 
 Item = TypeVar("Item", bound=Hashable)
 Group = tuple[str, ...]
@@ -42,8 +41,11 @@ def scale_groups(nodes: Sequence[Node]) -> list[Group]:
 
 
 def width_groups(nodes: Sequence[Node]) -> list[Group]:
-    """Tensors that share a width: those that share a scale, and a network's several outputs."""
-    return _groups(nodes, ("width", "scale", "format"))
+    """Tensors that share a width: those that share a scale, and all the inputs of any one layer."""
+    tied = _groups(nodes, ("width", "scale", "format"))
+    pairs = [(group[0], name) for group in tied for name in group]
+    pairs += [(node.inputs[0], name) for node in nodes for name in node.inputs]
+    return partition([INPUT, *(node.name for node in nodes)], pairs)
 
 
 def format_groups(nodes: Sequence[Node]) -> list[Group]:
@@ -55,7 +57,7 @@ def score_groups(nodes: Sequence[Node]) -> list[Group]:
     """The scale groups after the last multipliers, where a wide value costs next to nothing."""
     multiplied = {INPUT}
     for node in reversed(nodes):
-        if weighted_op(node) or node.name in multiplied:
+        if op_of(node).node_macs(node) or node.name in multiplied:
             multiplied.update(node.inputs)
     return [group for group in scale_groups(nodes) if multiplied.isdisjoint(group)]
 

@@ -1,7 +1,7 @@
 """The weights, biases and shifts of a convolution or a dense layer.
 
 In this module a layer is a set of independent matrix products, [group][term][output]: one group for
-each input channel of a depthwise layer, and a single group otherwise.
+each input channel of a depthwise layer, a grouped convolution's own, and a single one otherwise.
 """
 
 from math import prod
@@ -62,7 +62,7 @@ def fit_weighted(
     top = 1 << (bias_bits(layer) - 1)
     bias = np.clip(np.floor(centre * 2.0**shift - drift), -top, top - 1)
     return {
-        "weights": rounded.swapaxes(0, 1).reshape(arrays["weights"].shape).astype(np.int16),
+        "weights": _ungrouped(layer, rounded).astype(np.int16),
         "bias": bias.ravel().astype(np.int64),
         "shift": shift.ravel().astype(np.int64),
     }
@@ -80,8 +80,19 @@ def _largest_shift(sizes: Reals, room: int) -> Reals:
 
 
 def _grouped(layer: IntLayer, weights: Reals) -> Reals:
-    terms = _terms(layer)
-    return weights.reshape(terms, prod(weights.shape[:3]) // terms, -1).swapaxes(0, 1)
+    return np.moveaxis(_by_group(layer, np.moveaxis(weights, 3, 0)), 0, 2)
+
+
+def _ungrouped(layer: IntLayer, weights: Reals) -> Reals:
+    by_tap = weights.reshape(len(weights), prod(layer.kernel), -1).swapaxes(0, 1)
+    return by_tap.reshape(*layer.kernel, layer.input_shape[2], -1)
+
+
+def _by_group(layer: IntLayer, windows: NDArray[Any]) -> NDArray[Any]:
+    """From [n][kh][kw][cin] to [n][group][term]."""
+    taps, terms = prod(layer.kernel), _terms(layer)
+    split = windows.reshape(len(windows), taps, -1, terms // taps)
+    return split.swapaxes(1, 2).reshape(len(windows), -1, terms)
 
 
 def _terms(layer: IntLayer) -> int:
@@ -91,8 +102,8 @@ def _terms(layer: IntLayer) -> int:
 def _mean_sums(layer: IntLayer, weights: Reals, mean_map: NDArray[Any], pad_value: int) -> Reals:
     """Each output's sum of products, averaged over the output map."""
     windows = patches(mean_map.reshape(1, *layer.input_shape), layer, pad_value)
-    mean_window = windows.mean(axis=(0, 1, 2), dtype=np.float64).reshape(_terms(layer), -1)
-    return np.asarray(np.einsum("tg,gto->go", mean_window, weights))
+    mean_window = _by_group(layer, windows.mean(axis=(1, 2), dtype=np.float64))[0]
+    return np.asarray(np.einsum("gt,gto->go", mean_window, weights))
 
 
 def _sample_windows(layer: IntLayer, codes: Codes) -> Codes:
@@ -108,6 +119,4 @@ def _sample_windows(layer: IntLayer, codes: Codes) -> Codes:
         count = prod(windows.shape[:3])
         chosen = random.choice(count, max(round(count * share), 1), replace=False)
         samples.append(windows[np.unravel_index(chosen, windows.shape[:3])])
-    return (
-        np.concatenate(samples).reshape(-1, _terms(layer), values // _terms(layer)).swapaxes(1, 2)
-    )
+    return _by_group(layer, np.concatenate(samples))

@@ -59,6 +59,18 @@ def replaced(network: Network, *changed: Op) -> Network | None:
     result = network.model_copy(update={"layers": layers})
     output = layers[-1].name
     try:
-        return result if result.shapes()[output] == network.shapes()[output] else None
+        same = result.shapes()[output] == network.shapes()[output]
+        return result if same and _repeats(result) == _repeats(network) else None
     except WinoforgeError:
         return None
+
+
+def _repeats(network: Network) -> list[tuple[bool, bool]]:
+    """Which inputs of joining layers are broadcast, and how, since that takes nodes."""
+    shapes = network.shapes()
+    return [
+        (shapes[name][:2] != shapes[layer.name][:2], shapes[name][2] != shapes[layer.name][2])
+        for layer in network.layers
+        for name in layer.inputs
+        if layer.joins
+    ]

@@ -1,0 +1,43 @@
+// The product of two maps. The second takes a gain first, which sets the scale right.
+#ifndef WF_MULTIPLY_H
+#define WF_MULTIPLY_H
+
+#include "wf_common.h"
+
+namespace wf {
+
+template <class C>
+void multiply_maps(typename Input<C>::Fifo& first, typename Input<C>::Fifo& second,
+                   typename Output<C>::Fifo& out, const Stored<C::kGainBits> (&gains)[1][1],
+                   const Stored<C::kBiasBits> (&biases)[1][1],
+                   const Stored<C::kShiftBits> (&shifts)[1][1]) {
+  static_assert(2 * C::kInputLanes == C::kMultipliers,
+                "the step must use the planned number of multipliers");
+  constexpr int kBits = C::kInputBits;
+multiply_maps:
+  for (int step = 0; step < C::kOutputValues / C::kInputLanes; ++step) {
+#pragma HLS pipeline II=1 style=flp
+    WF_TRIP("compute");
+    Wide values[C::kInputLanes], others[C::kInputLanes];
+    Input<C>::read(first, values);
+    Input<C>::read(second, others);
+    const ap_int<C::kGainBits> gain = gains[0][0];
+    const Wide bias = wrap<C::kBiasBits>(biases[0][0]);
+    const int shift = wrap<C::kShiftBits>(shifts[0][0]);
+    for (int i = 0; i < C::kInputLanes; ++i) {
+#pragma HLS unroll
+      const ap_int<kBits + 1> a = values[i] - C::kFirstZero, b = others[i] - C::kSecondZero;
+      const ap_int<kBits + C::kGainBits> scaled = b * gain;
+#pragma HLS bind_op variable=scaled op=mul impl=dsp
+      const ap_int<C::kGainBits + 1> factor = scaled.to_int64() >> (kBits - 1);
+      const ap_int<kBits + C::kGainBits + 1> product = a * factor;
+#pragma HLS bind_op variable=product op=mul impl=dsp
+      values[i] = clip((product.to_int64() + bias) >> shift, C::kLow, C::kHigh);
+    }
+    Output<C>::write(out, values);
+  }
+}
+
+}  // namespace wf
+
+#endif
