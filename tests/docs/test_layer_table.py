@@ -6,13 +6,14 @@
 import re
 from pathlib import Path
 
-from winoforge.frontends import keras_layers, onnx_ops, yaml_model
+from winoforge.frontends import keras_layers, onnx_ops, tflite_ops, yaml_model
 
 PAGE = Path(__file__).parents[2] / "docs/layers.md"
 FRONT_ENDS = {
     "YAML": yaml_model.NAMES,
     "Keras": {*keras_layers.CONVERTERS, *keras_layers.ACTIVE_IN_TRAINING_ONLY},
     "ONNX": onnx_ops.CONVERTERS,
+    "TensorFlow Lite": tflite_ops.CONVERTERS,
 }
 # A name goes into the first row that matches it, in lower case and without underscores.
 ROWS = {

@@ -193,6 +193,7 @@ def _convolution(
         kernel=(row.window[0], column.window[0]),
         padding=(row.before, row.after, column.before, column.after),
         activation=node.activation,
+        stored=node.stored,
     )
     if whole.arrays:
         kernels = [_taps(whole.arrays["weights"], row, each) for each in columns]

@@ -93,7 +93,9 @@ def fit_exactly(
 ) -> Arrays | None:
     """The file's own integers, or one product for each value. None if the widths forbid it."""
     shape, top = arrays["weights"].shape, 1 << (bias_bits(layer) - 1)
-    weights = arrays["weights"].reshape(-1, len(arrays["bias"])).astype(np.float64)
+    taps, groups = shape[0] * shape[1], len(arrays["bias"]) // shape[3]
+    by_filter = arrays["weights"].reshape(taps, groups, -1, shape[3]).swapaxes(1, 2)
+    weights = by_filter.reshape(-1, len(arrays["bias"])).astype(np.float64)
     weights *= input_scale / output_scale
     bias = arrays["bias"].astype(np.float64) / output_scale
     zero = layer.output_format.zero_point
@@ -124,7 +126,7 @@ def fit_exactly(
     if ((np.abs(total) >= top) & (shift > 0)).any():
         return None
     return {
-        "weights": whole.reshape(shape).astype(np.int16),
+        "weights": whole.reshape(by_filter.shape).swapaxes(1, 2).reshape(shape).astype(np.int16),
         "bias": total.clip(-top, top - 1).astype(np.int64),
         "shift": shift,
     }
