@@ -79,13 +79,16 @@ def test_a_file_saved_on_windows(encoding, tmp_path):
 @pytest.mark.parametrize(
     ("layers", "message"),
     [
-        (["op: convolution"], "'convolution1': op 'convolution' is not one of conv, depthwise"),
+        (
+            ["op: convolution"],
+            "'convolution1': op 'convolution' is not one of conv, conv_transpose",
+        ),
         (["op: conv, filters: 2, kernel: 3, strides: 2"], "'conv1': .*strides"),
         (["op: conv, filters: 0, kernel: 3"], "'conv1': filters"),
         (["op: conv, filters: 2, kernel: 9"], "'conv1': its 9x9 window is larger than its 8x8"),
         (["op: conv, filters: 2, kernel: 3, padding: -1"], "'conv1': kernel, stride and padding"),
         (["op: max_pool, kernel: 2, padding: 2"], "'pool1': padding .* no cell of the map"),
-        (["op: dense, units: 2, activation: gelu"], "'dense1': activation 'gelu' is not one of"),
+        (["op: dense, units: 2, activation: glu"], "'dense1': activation 'glu' is not one of"),
         (["op: dense, units: classes"], "'dense1': its size is `classes`"),
         (["op: relu, name: a", "op: tanh, name: a"], "'a': that name is taken"),
         (["op: relu, inputs: later"], "'relu1': its input 'later' is no earlier layer"),
@@ -94,7 +97,7 @@ def test_a_file_saved_on_windows(encoding, tmp_path):
         (["op: softmax", "op: relu"], "'softmax1': a softmax is supported only as the last"),
         (["op: reshape, shape: [3, 5]"], "'reshape1': cannot reshape"),
         (["op: rescale, scale: [1, 2, 3]"], "'rescale1': scale and offset each take one value"),
-        (["op: relu, slope: 0.1"], "'relu1': only leaky_relu has a slope"),
+        (["op: relu, slope: 0.1"], "'relu1': only .* have a slope, not relu"),
         (["op: dense, units: 9999999"], "'dense1': .* a map holds from 1 to 67,108,864"),
         (["op: flatten", "op: dense, units: 9999999"], "the limit is 268,435,456"),
         (["op: relu"] * 1001, "1,?000"),

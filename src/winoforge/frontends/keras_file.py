@@ -120,9 +120,11 @@ def _read_archive(path: Path) -> SavedLayer:
         limits = dict.fromkeys(("config.json", "metadata.json"), _MAX_CONFIG_BYTES)
         limits["model.weights.h5"] = _MAX_WEIGHT_BYTES
         for member, limit in limits.items():
-            if archive.getinfo(member).file_size > limit:
+            if member in archive.namelist() and archive.getinfo(member).file_size > limit:
                 raise WinoforgeError(f"its {member} is larger than the limit of {limit:,} bytes.")
-        version = json.loads(archive.read("metadata.json"))["keras_version"]
+        version = "3"
+        if "metadata.json" in archive.namelist():
+            version = json.loads(archive.read("metadata.json")).get("keras_version", version)
         model = _model(archive.read("config.json"), version)
         with archive.open("model.weights.h5") as packed:
             shutil.copyfileobj(packed, unpacked)

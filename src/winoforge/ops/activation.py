@@ -20,9 +20,10 @@ from winoforge.ops.functions import FUNCTIONS, RECTIFIERS, FunctionName, functio
 from winoforge.ops.op import Channels, Computed, Example, Floats, KerasSite, Tie, Width
 
 INDEX_BITS = 9  # 512 entries: one block RAM on every family
-# Any other function bends on a small part of a wide input range, and so needs closer knots.
+# Most functions bend on a small part of a wide input range, and so need closer knots.
+_USUAL_INDEX_BITS = 11
 _STRAIGHT_OR_BOUNDED = (*RECTIFIERS, "leaky_relu", "sigmoid", "tanh", "hard_sigmoid", "erf")
-_FINE_INDEX_BITS = 11
+_OWN_INDEX_BITS = dict.fromkeys(_STRAIGHT_OR_BOUNDED, INDEX_BITS) | {"softsign": 12}
 
 
 @final
@@ -119,5 +120,5 @@ class Activation(Computed):
 
 def fraction_bits(layer: IntLayer) -> int:
     """The low bits of a lookup's input that interpolate between table entries."""
-    index_bits = INDEX_BITS if layer.activation in _STRAIGHT_OR_BOUNDED else _FINE_INDEX_BITS
+    index_bits = _OWN_INDEX_BITS.get(layer.activation, _USUAL_INDEX_BITS)
     return max(layer.input_format.bits - index_bits, 0)
