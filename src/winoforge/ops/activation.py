@@ -36,8 +36,12 @@ class Activation(Computed):
 
     @classmethod
     def examples(cls) -> list[Example]:
+        """Softsign is steep and small but never flat, so it shows a wide input's rounding."""
         return [
-            Example((2, 3, 4), {"function": name, "slope": 0.1 if name == "leaky_relu" else 0.0})
+            Example(
+                (2, 3, 1 if name == "softsign" else 4),
+                {"function": name, "slope": 0.1 if name == "leaky_relu" else 0.0},
+            )
             for name in FUNCTIONS
             if name != "none"
         ]
