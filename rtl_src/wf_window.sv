@@ -152,7 +152,7 @@ module wf_window #(
         .STRIDE(PIXELS * STRIDE_COLUMNS)
     ) lead (
         .clk, .rst_n, .pixels_taken(take && write_ends[0]), .row_taken(take && write_ends[1]),
-        .position_done(step && ends[REPEAT]), .row_done(step && ends[OUT_COLUMN]), .leads
+        .position_done(step && ends[PART]), .row_done(step && ends[OUT_COLUMN]), .leads
     );
   end else begin : g_whole_rows
     assign leads = 1'b0;
