@@ -107,6 +107,24 @@ CASES = {
         kind: lambda f, kind=kind: f.op(kind, [f.x], MAP)
         for kind in ("RELU", "RELU6", "RELU_N1_TO_1", "LOGISTIC")
     },
+    "transposed same": transposed_conv(SAME, (3, 4), (12, 10, 2)),
+    "transposed valid": transposed_conv(VALID, (3, 2), (13, 10, 2)),
+    "bilinear": resize("RESIZE_BILINEAR", "ResizeBilinear", halfPixelCenters=True),
+    "gate": lambda f: f.op("MUL", [f.x, f.op("LOGISTIC", [mean(f)], (1, 1, 4))], MAP, "Mul"),
+    "split": lambda f: f.op(
+        "SUB", f.op("SPLIT", [f.k(3), f.x], (6, 5, 2), "Split", 2, numSplits=2), (6, 5, 2), "Sub"
+    ),
+    "slice": lambda f: f.op("SLICE", [f.x, f.k([0, 1, 0, 1]), f.k([1, 3, -1, 2])], (3, 5, 2)),
+    "strided slice": lambda f: f.op(
+        "STRIDED_SLICE",
+        [f.x, f.k([0, 1, 2, 0]), f.k([0, -1, 0, 0]), f.k([1, 1, 1, 1])],
+        (4, 3, 4),
+        "StridedSlice",
+        beginMask=9,
+        endMask=13,
+    ),
+    "gelu": lambda f: f.op("GELU", [f.x], MAP, "Gelu"),
+    **{kind: lambda f, kind=kind: f.op(kind, [f.x], MAP) for kind in ("HARD_SWISH", "ELU")},
 }
 
 

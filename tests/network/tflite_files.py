@@ -5,6 +5,8 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.lite.python import schema_py_generated as schema
 
+RESOLVER = tf.lite.experimental.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+
 
 class File:
     """`f.op("ADD", [x, y], sizes, "Add", fusedActivationFunction=1)` adds an operator."""
@@ -61,7 +63,7 @@ def interpreted(path, x, before_softmax=False):
     """The real values of the first output, a row a sample."""
     runtime = tf.lite.Interpreter(
         str(path),
-        experimental_op_resolver_type=tf.lite.experimental.OpResolverType.BUILTIN_REF,
+        experimental_op_resolver_type=RESOLVER,
         experimental_preserve_all_tensors=True,
     )
     runtime.allocate_tensors()
