@@ -4,9 +4,11 @@ The peers' cycles are computed from their published rates and clocks.
 """
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 RESNET, WAKE_WORDS = "mlperf_resnet8.h5", "mlperf_vww96.h5"
+KERNEL_LAYERS = str(Path(__file__).with_name("kernels.yaml"))
 DATA = {  # the shape of a sample, and the classes
     "alexnet_s": ((224, 224, 3), 2),
     "lenet5": ((28, 28, 1), 10),
@@ -14,6 +16,7 @@ DATA = {  # the shape of a sample, and the classes
     "keywords": ((49, 10, 1), 12),
     RESNET: ((32, 32, 3), 10),
     WAKE_WORDS: ((96, 96, 3), 2),
+    KERNEL_LAYERS: ((12, 12, 4), 2),
 }
 PUBLISHED_LIMITS = {"dsp": 85, "lut": 40_337, "bram": 125.5}
 SOONEST = {"multipliers": "max", "goal": "latency"}
@@ -83,10 +86,24 @@ CORES = {
         {"cycles": 97, "dsp": 1_824, "lut": 216_960, "bram": 480},
     ),
 }
-ULX3S = Case(
-    "alexnet_s",
-    8,
-    {"images_per_second": 600, "clock_mhz": 75},
-    least={"fmax_mhz": 75, "images_per_second": 600},
-    board="ulx3s",
-)
+_KERNELS = ("pairs", "pointwise", "pointwise_pairs", "winograd2_pairs", "winograd4_pairs")
+ROUTED = {
+    "ulx3s": Case(
+        "alexnet_s",
+        8,
+        {"images_per_second": 600, "clock_mhz": 75},
+        least={"fmax_mhz": 75, "images_per_second": 600},
+        board="ulx3s",
+    ),
+    "kernels": Case(
+        KERNEL_LAYERS,
+        8,
+        {
+            "multipliers": 24,
+            "clock_mhz": 75,
+            "layers": {name: {"algorithm": name} for name in (*_KERNELS, "split4", "split4_pairs")},
+        },
+        least={"fmax_mhz": 90},
+        board="ulx3s",
+    ),
+}

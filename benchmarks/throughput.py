@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cores import CORES, DATA, ULX3S, Case
+from benchmarks.cores import CORES, DATA, ROUTED, Case
 from benchmarks.projects import build_project, print_table
 from winoforge.config.board import load_board
 from winoforge.config.hardware import HardwareSettings
@@ -37,7 +37,7 @@ PLANNING_SECONDS = 10
 
 
 def main() -> None:
-    names = [*CORES, "ulx3s", "schedules", "reference"]
+    names = [*CORES, *ROUTED, "schedules", "reference"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("trained", type=Path, nargs="?", default=Path())
@@ -49,10 +49,10 @@ def main() -> None:
         counted = [f"{name} (plan)" for name in ("Cycles", "Latency", "DSP", "BRAM36", "LUT")]
         header = ["Case", *counted, "MAC/DSP/cycle", "Planning, s", "Targets", "Peer, on a board"]
         print_table(header, (core_row(folder, name, trained) for name in cores))
-    if "ulx3s" in arguments.only:
+    if routed := [name for name in ROUTED if name in arguments.only]:
         rates = "Clock, MHz", "Fmax, MHz", "Images/s in the core", "Through the link, at most"
-        header = ["Cycles", *rates, "DSP", "LUT4, block RAM (plan)", "Targets"]
-        print_table(header, [ulx3s_row(folder)])
+        header = ["Case", "Cycles", *rates, "DSP", "LUT4, block RAM (plan)", "Targets"]
+        print_table(header, (routed_row(folder, name) for name in routed))
     if "schedules" in arguments.only:
         header = ["Schedule", "IIs", "Multipliers", "Cycles (plan)", "MAC/multiplier/cycle"]
         print_table(header, [schedule_row(folder, schedule) for schedule in SCHEDULES])
@@ -63,7 +63,7 @@ def main() -> None:
 
 def build(folder: Path, name: str, case: Case, task: str = "sim", trained: Path = Path()) -> Path:
     shape, classes = DATA[case.model]
-    data = folder / f"{case.model}.npz"
+    data = folder / f"{Path(case.model).name}.npz"
     if not data.exists():
         folder.mkdir(parents=True, exist_ok=True)
         noise = np.random.default_rng(0).integers(0, 256, (10 * classes, *shape), np.uint8)
@@ -132,13 +132,15 @@ def core_row(folder: Path, name: str, trained: Path) -> list[str]:
     ]
 
 
-def ulx3s_row(folder: Path) -> list[str]:
-    plan, counted = simulated(build(folder, "ulx3s", ULX3S))
-    built = build(folder, "ulx3s", ULX3S, "bitstream:ulx3s")
+def routed_row(folder: Path, name: str) -> list[str]:
+    case = ROUTED[name]
+    plan, counted = simulated(build(folder, name, case))
+    built = build(folder, name, case, "bitstream:ulx3s")
     routed = json.loads((built / "ulx3s" / "bitstream.json").read_text())
     rate = routed["clock_mhz"] * 1e6 / counted.cycles_per_image
     planned = plan.resources["ecp5"]
     return [
+        name,
         f"{counted.cycles_per_image:,}",
         f"{routed['clock_mhz']:g}",
         f"{routed['fmax_mhz']:.1f}",
@@ -146,7 +148,7 @@ def ulx3s_row(folder: Path) -> list[str]:
         f"{plan.boards['ulx3s'].link_images_per_second:.1f}",
         f"{routed['dsp']}",
         f"{routed['lut']:,} ({planned.lut:,}), {routed['bram']:g} ({planned.bram:g})",
-        verdict(ULX3S, routed | {"images_per_second": rate}, []),
+        verdict(case, routed | {"images_per_second": rate}, []),
     ]
 
 
