@@ -8,6 +8,7 @@ from pydantic import (
     SerializerFunctionWrapHandler,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    field_validator,
     model_serializer,
     model_validator,
 )
@@ -42,6 +43,16 @@ class LayerBits(Frozen):
     activation_bits: Bits | None = None  # of the layer's output
 
 
+class AwareSettings(Frozen):
+    epochs: int = Field(60, ge=1)
+    batch_size: int = Field(32, ge=1)
+    learning_rate: float = Field(0.006, gt=0, le=1)  # its peak, as a share of a filter's weights
+    flip: bool = True  # left to right
+    shift: float = Field(0.125, ge=0, le=0.5)  # of the image's side, either way
+    # Sums are split by thread, so the count is part of the result.
+    threads: int = Field(2, ge=1, le=256)
+
+
 class QuantizeSettings(Frozen):
     """The most specific width wins. `auto` chooses those that no other key fixes."""
 
@@ -53,6 +64,19 @@ class QuantizeSettings(Frozen):
     format: str | None = None  # one fixed-point type for everything, with no calibration
     calibration_images: int = Field(1024, ge=1, le=65536)
     max_accuracy_drop: float = Field(0.01, ge=0, le=1)
+    aware: AwareSettings | None = None
+
+    @field_validator("aware", mode="before")
+    @classmethod
+    def _take_yes_or_no(cls, value: Any) -> Any:
+        return ({} if value else None) if isinstance(value, bool) else value
+
+    @model_validator(mode="after")
+    def _aware_needs_widths(self) -> Self:
+        if self.aware and (self.format or self.bits == "auto"):
+            other = "format" if self.format else "bits: auto"
+            raise ValueError(f"aware cannot go with {other}. Set bits to a number in its place")
+        return self
 
     @property
     def names_bits(self) -> bool:

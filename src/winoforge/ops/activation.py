@@ -17,7 +17,7 @@ from winoforge.ir.integer import Codes, Format, Integers, IntLayer, Range
 from winoforge.ir.node import Node
 from winoforge.ops.draft import Draft
 from winoforge.ops.functions import FUNCTIONS, RECTIFIERS, FunctionName, function_of
-from winoforge.ops.op import Channels, Computed, Example, Floats, KerasSite, Tie, Width
+from winoforge.ops.op import Channels, Computed, Example, Floats, KerasSite, Tensors, Tie, Width
 
 INDEX_BITS = 9  # 512 entries: one block RAM on every family
 # Most functions bend on a small part of a wide input range, and so need closer knots.
@@ -83,6 +83,10 @@ class Activation(Computed):
 
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
+        return maps[0]
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
         return maps[0]
 
     @classmethod

@@ -12,7 +12,7 @@ from winoforge.ir.node import Node
 from winoforge.ops.broadcast import Broadcasting
 from winoforge.ops.draft import Draft
 from winoforge.ops.functions import function_of
-from winoforge.ops.op import Channels, Example, Floats, KerasSite, Tie
+from winoforge.ops.op import Channels, Example, Floats, KerasSite, Tensors, Tie
 
 
 @final
@@ -31,6 +31,10 @@ class Add(Broadcasting):
 
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
+        return maps[0] + maps[1]
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
         return maps[0] + maps[1]
 
     @classmethod

@@ -14,6 +14,8 @@ from winoforge.ops.global_avg_pool import GlobalAvgPool
 from winoforge.ops.op import (
     Floats,
     KerasSite,
+    Tensors,
+    padded_tensor,
 )
 from winoforge.ops.pool import GlobalPool, Pool
 
@@ -40,6 +42,13 @@ class AvgPool(Pool):
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
         sums = patches(maps[0], node, 0).sum(axis=(3, 4), dtype=np.float64)
         return np.asarray(sums / _cell_counts(node))
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        means = tf.nn.avg_pool2d(
+            padded_tensor(tf, node, maps[0]), node.kernel, node.stride, "VALID"
+        )
+        return means * (np.prod(node.kernel) / _cell_counts(node)).astype(np.float32)
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

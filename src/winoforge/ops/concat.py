@@ -10,7 +10,7 @@ from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape
 from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
-from winoforge.ops.op import Channels, Example, Floats, KerasSite, Routing, Width
+from winoforge.ops.op import Channels, Example, Floats, KerasSite, Routing, Tensors, Width
 
 
 @final
@@ -46,6 +46,10 @@ class Concat(Routing):
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
         return np.concatenate(maps, axis=3)
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        return tf.concat(maps, axis=3)
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

@@ -1,6 +1,7 @@
 """A convolution of each channel by itself. Its `kernel` array is [kh][kw][cin][multiplier]."""
 
 from collections.abc import Sequence
+from math import gcd
 from typing import Any, Literal, final
 
 import numpy as np
@@ -13,7 +14,7 @@ from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
 from winoforge.ir.windows import patches
 from winoforge.ops.draft import Draft
-from winoforge.ops.op import Channels, Example, Floats, KerasSite, Width
+from winoforge.ops.op import Channels, Example, Floats, KerasSite, Tensors, Width, padded_tensor
 from winoforge.ops.sliding import Dilating
 from winoforge.ops.weighted import Weighted, centred, requantize
 
@@ -79,6 +80,13 @@ class Depthwise(Dilating, Weighted):
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
         return np.asarray(_sums(node, maps[0], arrays["weights"], 0, np.float32) + arrays["bias"])
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        # TensorFlow takes only one stride for both axes.
+        x, both = padded_tensor(tf, node, maps[0]), gcd(*node.stride)
+        sums = tf.nn.depthwise_conv2d(x, arrays["weights"], (1, both, both, 1), "VALID")
+        return sums[:, :: node.stride[0] // both, :: node.stride[1] // both] + arrays["bias"]
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
-from winoforge.ops.op import Floats, KerasSite
+from winoforge.ops.op import Floats, KerasSite, Tensors
 from winoforge.ops.pool import GlobalPool
 
 
@@ -25,6 +25,10 @@ class GlobalMaxPool(GlobalPool):
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
         return np.asarray(maps[0].max(axis=(1, 2), keepdims=True))
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        return tf.reduce_max(maps[0], axis=(1, 2), keepdims=True)
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

@@ -14,6 +14,8 @@ from winoforge.ops.global_max_pool import GlobalMaxPool
 from winoforge.ops.op import (
     Floats,
     KerasSite,
+    Tensors,
+    padded_tensor,
 )
 from winoforge.ops.pool import GlobalPool, Pool
 
@@ -39,6 +41,11 @@ class MaxPool(Pool):
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
         windows = patches(maps[0], node, 0 if node.pad_with_zeros else -np.inf)
         return np.asarray(windows.max(axis=(3, 4)))
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        x = padded_tensor(tf, node, maps[0], 0.0 if node.pad_with_zeros else tf.float32.min)
+        return tf.nn.max_pool2d(x, node.kernel, node.stride, "VALID")
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

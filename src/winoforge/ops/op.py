@@ -6,7 +6,7 @@ and its class methods say what such a node means.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any, ClassVar, Literal
@@ -25,6 +25,7 @@ from winoforge.ops.draft import Draft
 
 Pair = tuple[PositiveInt, PositiveInt]  # along the height, then the width
 Floats = NDArray[np.float32]
+Tensors = Mapping[str, Any]  # a node's arrays, as TensorFlow's tensors
 Channels = NDArray[np.intp]  # a number for each of a tensor's channels
 
 # What decides how many channels a layer gives, which a search may want to change:
@@ -195,6 +196,13 @@ class Computed(Op):
         return []
 
     @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        """`run_float` in TensorFlow, from which `quantize.aware` takes its gradients."""
+        raise refusal(
+            node.name, f"quantize.aware cannot train through a {node.op} layer. Remove the key."
+        )
+
+    @classmethod
     def needed(cls, node: Node, wanted: Range, form: Format) -> Range:
         """The inputs that can be told apart, in an output of this format clipped to `wanted`."""
         return wanted if cls.selects else (-np.inf, np.inf)
@@ -252,6 +260,11 @@ class Routing(Computed):
     @classmethod
     def passed_gains(cls, node: Node, inputs: Sequence[Channels]) -> Sequence[Channels]:
         return inputs
+
+
+def padded_tensor(tf: Any, node: Node, x: Any, filler: float = 0.0) -> Any:
+    sides = ((0, 0), node.padding[:2], node.padding[2:], (0, 0))
+    return tf.pad(x, sides, constant_values=filler) if any(node.padding) else x
 
 
 def refusal(name: str, reason: str) -> WinoforgeError:

@@ -9,7 +9,7 @@ from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape
 from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
-from winoforge.ops.op import Example, Floats, KerasSite, Pair, Routing
+from winoforge.ops.op import Example, Floats, KerasSite, Pair, Routing, Tensors
 
 
 @final
@@ -37,6 +37,10 @@ class Upsample(Routing):
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
         return _repeated(node, maps[0])
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        return tf.image.resize(maps[0], node.output_shape[:2], "nearest")
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

@@ -1,0 +1,1 @@
+"""Quantisation-aware training: the integer network learns to answer as the float one does."""

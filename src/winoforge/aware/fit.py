@@ -1,0 +1,153 @@
+"""The training loop. Importing this starts TensorFlow.
+
+The float network gives the right answer for every sample, also for one that has been flipped or
+shifted (Hinton et al., 2015). So no labels are needed, and any objective can be trained.
+"""
+
+from collections.abc import Callable, Sequence
+from math import ceil, isfinite
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from winoforge.aware.floats import float_outputs
+from winoforge.aware.history import History
+from winoforge.aware.student import Student
+from winoforge.config.quantize import AwareSettings
+from winoforge.config.training import TrainSettings
+from winoforge.errors import WinoforgeError
+from winoforge.ir.integer import IntGraph, IntNetwork
+from winoforge.ops.op import Floats
+from winoforge.quantize.calibration import Calibration
+from winoforge.quantize.reference import input_coding, quantize_input
+from winoforge.quantize.view import View
+from winoforge.train.fit import learning_rate
+
+_TEMPERATURE = 2.0  # softens the scores, so that the classes that lose have a say too
+_LAST_PULL = 0.3  # towards the integers, as a share of the learning rate
+_SHIFTS_MOVE = 0.5  # for this share of the epochs
+_BAR_CELLS = 20
+
+
+def fit(
+    start: IntNetwork,
+    calibration: Calibration,
+    splits: tuple[View, View],
+    settings: AwareSettings,
+    scores: bool,
+    seed: int,
+    progress: Callable[[str], None],
+) -> tuple[IntNetwork, History]:
+    """Keeps the epoch with the least validation loss, or `start` if none is better.
+
+    `splits` are for training and for validation. `scores` says whether the outputs are log-odds.
+    """
+    (train, validation), graph, size = splits, start.graph, settings.batch_size
+    if not len(validation):
+        raise WinoforgeError(
+            "quantize.aware: the validation split is empty. Raise dataset.validation_fraction."
+        )
+    student, batches = Student(start, calibration), ceil(len(train) / size)
+    steps = batches * settings.epochs
+    rate = learning_rate(TrainSettings(learning_rate=settings.learning_rate), steps)
+    optimizer = keras.optimizers.Adam(rate)
+    optimizer.build(student.variables)
+
+    def loss_of(rounded: Any, codes: Any, x: Any) -> Any:
+        wanted = float_outputs(calibration.network, x)
+        pairs = zip(student.outputs(rounded, codes), wanted, strict=True)
+        loss = _score_loss(graph.score_offsets) if scores else _value_loss
+        return tf.add_n([loss(made, right) for made, right in pairs])
+
+    def learn(codes: Any, x: Any) -> Any:
+        with tf.GradientTape() as tape:
+            rounded = student.rounded()
+            loss = loss_of(rounded, codes, x)
+        slopes = tape.gradient(loss, student.variables, unconnected_gradients="zero")
+        done = tf.cast(optimizer.iterations, tf.float32) / steps
+        student.settle(rounded, _LAST_PULL * done**3 * optimizer.learning_rate)
+        optimizer.apply(slopes)
+        return loss
+
+    learning = _on_samples(learn, graph)
+    judging = _on_samples(lambda codes, x: loss_of(student.rounded(), codes, x), graph)
+
+    def validation_loss() -> float:
+        return sum(judging(x) * len(x) for x in validation.batches(size)) / len(validation)
+
+    random = np.random.default_rng(seed)
+    losses, judged, kept, best = [], [validation_loss()], 0, start
+    for epoch in range(settings.epochs):
+        if 0 < epoch <= _SHIFTS_MOVE * settings.epochs:
+            student.choose_shifts()
+        total, order = 0.0, random.permutation(len(train))
+        for number, x in enumerate(train[order].batches(size)):
+            if number % ceil(batches / 10) == 0:
+                progress(
+                    f"{_bar((epoch * batches + number) / steps)} epoch {epoch + 1}/"
+                    f"{settings.epochs}, validation loss {judged[-1]:.3g}"
+                )
+            total += learning(augmented(x, settings, random)) * len(x)
+        losses.append(total / len(train))
+        judged.append(validation_loss())
+        if not isfinite(losses[-1] + judged[-1]):
+            raise WinoforgeError(
+                f"quantize.aware: the loss stopped being finite in epoch {epoch + 1}. Lower "
+                f"quantize.aware.learning_rate (now {settings.learning_rate:g})."
+            )
+        if judged[-1] < judged[kept]:
+            kept, best = epoch + 1, student.network()
+    return best, History(losses=tuple(losses), validation_losses=tuple(judged), kept_epoch=kept)
+
+
+def augmented(x: Floats, settings: AwareSettings, random: np.random.Generator) -> Floats:
+    """Each sample moves by whole pixels, which blurs nothing, and its edges repeat."""
+    places = []
+    for side in x.shape[1:3]:
+        most = int(side * settings.shift)
+        moves = random.integers(-most, most + 1, (len(x), 1))
+        places.append(np.clip(np.arange(side) + moves, 0, side - 1))
+    rows, columns = places
+    if settings.flip:
+        columns = np.where(random.random((len(x), 1)) < 0.5, columns[:, ::-1], columns)
+    return x[np.arange(len(x))[:, None, None], rows[:, :, None], columns[:, None, :]]
+
+
+def _on_samples(step: Callable[[Any, Any], Any], graph: IntGraph) -> Callable[[Floats], float]:
+    """`step` takes the integer network's input and the float network's."""
+    shape = (None, *graph.input_shape)
+    signature = [tf.TensorSpec(shape, tf.int16), tf.TensorSpec(shape, tf.float32)]
+    compiled = tf.function(step, input_signature=signature, autograph=False)
+
+    def run(x: Floats) -> float:
+        codes, levelled = quantize_input(graph, x), input_coding(graph).levelled(x)
+        return float(compiled(codes, levelled.reshape(codes.shape).astype(np.float32)))
+
+    return run
+
+
+def _score_loss(offsets: Sequence[float]) -> Callable[[Any, Any], Any]:
+    """The Kullback-Leibler divergence, over the classes of each sample or pixel."""
+
+    def logarithms(scores: Any) -> Any:
+        if offsets:
+            scores = tf.reshape(tf.reshape(scores, (-1, len(offsets))) + offsets, tf.shape(scores))
+        if scores.shape[-1] == 1:  # the log-odds of the second of two classes
+            scores = tf.concat([tf.zeros_like(scores), scores], axis=-1)
+        return tf.nn.log_softmax(scores / _TEMPERATURE)
+
+    def loss(made: Any, right: Any) -> Any:
+        made, right = logarithms(made), logarithms(right)
+        return tf.reduce_mean(tf.reduce_sum(tf.exp(right) * (right - made), axis=-1))
+
+    return loss
+
+
+def _value_loss(made: Any, right: Any) -> Any:
+    return tf.reduce_mean(tf.square(made - right))
+
+
+def _bar(done: float) -> str:
+    return f"[{'#' * int(done * _BAR_CELLS):-<{_BAR_CELLS}}] {done:.0%}"

@@ -1,0 +1,128 @@
+"""The integer network in TensorFlow: the reference's values, with gradients that pass its rounding.
+
+A tensor holds its integers less their zero point, so that padding is zero.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from winoforge.aware.filters import Filters, Rounded
+from winoforge.aware.floats import ends_of, run_node, shaped
+from winoforge.ir.integer import IntLayer, IntNetwork
+from winoforge.ir.node import INPUT
+from winoforge.ir.walk import walk
+from winoforge.ops.table import op_of
+from winoforge.quantize.calibration import Calibration
+from winoforge.quantize.reference import run_layer
+from winoforge.quantize.ties import scale_groups
+
+_SCALE_RATE = 0.5  # of the learning rate, since a scale moves a whole tensor at once
+
+
+class Student:
+    """It starts as exactly `start`. Formats and limits stay, so that the logic does too."""
+
+    def __init__(self, start: IntNetwork, calibration: Calibration) -> None:
+        self._start, layers = start, start.graph.layers
+        self._filters = {
+            layer.name: Filters(layer, start, calibration) for layer in layers if layer.weight_bits
+        }
+        self.variables = [each for own in self._filters.values() for each in own.variables]
+        self._log_growths = {}
+        pinned = _pinned(layers)
+        for group in filter(pinned.isdisjoint, scale_groups(layers)):
+            self.variables.append(keras.Variable(0.0, dtype="float32"))
+            self._log_growths |= dict.fromkeys(group, self.variables[-1])
+
+    def rounded(self) -> dict[str, Rounded]:
+        return {
+            name: own.rounded(self._growth(own.layer.inputs[0]), self._growth(name))
+            for name, own in self._filters.items()
+        }
+
+    def outputs(self, rounded: dict[str, Rounded], codes: Any) -> list[Any]:
+        """The real values of each output, from the input's integers."""
+
+        def compute(layer: IntLayer, inputs: list[Any]) -> Any:
+            maps = shaped(layer, inputs)
+            if own := self._filters.get(layer.name):
+                return _saturated(layer, own.sums(rounded[layer.name], maps[0]))
+            return self._by_reference(layer, maps)
+
+        graph = self._start.graph
+        layers, ends = ends_of(graph.layers)
+        given = tf.cast(codes, tf.float32) - graph.input_format.zero_point
+        made = {INPUT: given} | {layer.name: x for layer, _, x in walk(layers, given, compute)}
+        return [made[name] * (graph.scales[name] * self._growth(name)) for name in ends]
+
+    def settle(self, rounded: dict[str, Rounded], pull: Any) -> None:
+        for name, own in self._filters.items():
+            own.settle(rounded[name], pull)
+
+    def choose_shifts(self) -> None:
+        for name, rounded in self.rounded().items():
+            self._filters[name].choose_shifts(rounded)
+
+    def network(self) -> IntNetwork:
+        graph = self._start.graph
+        scales = {name: scale * float(self._growth(name)) for name, scale in graph.scales.items()}
+        arrays = {name: self._filters[name].arrays(own) for name, own in self.rounded().items()}
+        graph = graph.model_copy(update={"scales": scales})
+        return replace(self._start, graph=graph, arrays=self._start.arrays | arrays)
+
+    def _growth(self, name: str) -> Any:
+        """Of a tensor's scale, since the start."""
+        variable = self._log_growths.get(name)
+        return 1.0 if variable is None else tf.exp(_SCALE_RATE * variable.value)
+
+    def _by_reference(self, layer: IntLayer, maps: Sequence[Any]) -> Any:
+        """The reference gives the values, and the op's float meaning their gradients."""
+        scales, zero = self._start.graph.scales, layer.output_format.zero_point
+
+        def exact(*given: Any) -> Any:
+            pairs = zip(given, layer.input_formats, strict=True)
+            codes = [x + form.zero_point for x, form in pairs]
+            made = run_layer(layer, self._start.arrays.get(layer.name, {}), codes)
+            return np.subtract(made, zero, dtype=np.float32)
+
+        if op_of(layer).ties() == "nothing":
+            reals = [x * scales[name] for x, name in zip(maps, layer.inputs, strict=True)]
+            smooth = run_node(layer, {}, reals) / scales[layer.name]
+        else:
+            smooth = op_of(layer).run_tensors(tf, layer, {}, maps)
+
+        def with_gradient(x: Any) -> Any:
+            values = tf.numpy_function(exact, maps, tf.float32, stateful=False)
+            inside = tf.equal(x, tf.clip_by_value(x, layer.low - zero, layer.high - zero))
+            return tf.ensure_shape(values, x.shape), lambda slope: tf.where(inside, slope, 0.0)
+
+        maps = [tf.stop_gradient(x) for x in maps]
+        return tf.custom_gradient(with_gradient)(smooth)
+
+
+def _saturated(layer: IntLayer, sums: Any) -> Any:
+    """`sums` include the half that makes rounding down into rounding to nearest."""
+    zero = layer.output_format.zero_point
+
+    def with_gradient(x: Any) -> Any:
+        clipped = tf.clip_by_value(x, layer.low - zero + 0.5, layer.high - zero + 0.5)
+        inside = tf.equal(x, clipped)
+        return tf.floor(clipped), lambda slope: tf.where(inside, slope, 0.0)
+
+    return tf.custom_gradient(with_gradient)(sums)
+
+
+def _pinned(layers: Sequence[IntLayer]) -> set[str]:
+    """The tensors whose scale is built into the host, a table or a limit."""
+    pinned = {INPUT}
+    for layer in layers:
+        if not layer.weight_bits and op_of(layer).ties() == "nothing":
+            pinned.update((layer.name, *layer.inputs))
+        if layer.activation == "relu6" or op_of(layer).gathers_outputs:
+            pinned.add(layer.name)
+    return pinned
