@@ -48,6 +48,7 @@ CORES = {
     "wake-words": Case(
         WAKE_WORDS, 8, {"multipliers": 220}, {"cycles": 24_000, "lut": 41_000}, {"use": 1.45}
     ),
+    "wake-words-4": Case(WAKE_WORDS, 4, {"multipliers": 100}, {"dsp": 100}, {"use": 2.4}),
     "keywords": Case(
         "keywords",
         8,

@@ -11,6 +11,8 @@
 // With kPairs, terms go two to a multiplier, as (x0 + w1) * (x1 + w0), and an odd last term has one to
 // itself. A sum is then too large by every x0 * x1, the middle term, and every w0 * w1. With
 // kOwnMiddle, further multipliers work out the middle term, and it is taken off here.
+//
+// With kPacked, two of a sum's products share each multiplier.
 #ifndef WF_MAC_H
 #define WF_MAC_H
 
@@ -33,14 +35,40 @@ Wide on_dsp(Wide left, Wide right) {
   return product.to_int64();
 }
 
+// The sum of Count products. With the operands a field apart, the middle field of
+// (a0 + a1 * 2**field) * (b1 + b0 * 2**field) is a0 * b0 + a1 * b1.
+template <bool Packed, int LeftBits, int RightBits, int Count, int Size>
+Wide dot(const Wide (&a)[Size], const Wide (&b)[Size]) {
+#pragma HLS inline
+  constexpr int kShared = Packed ? Count / 2 * 2 : 0, kField = Packed ? LeftBits + RightBits + 1 : 1;
+  constexpr Wide kApart = Wide(1) << kField;
+  Wide sum = 0;
+  for (int t = 0; t < kShared; t += 2) {
+#pragma HLS unroll
+    const Wide fields = on_dsp<kField + LeftBits + 1, kField + RightBits + 1>(
+        a[t] + a[t + 1] * kApart, b[t + 1] + b[t] * kApart);
+    sum += wrap<kField>((fields + kApart / 2) >> kField);  // a negative low field has borrowed one
+  }
+  for (int t = kShared; t < Count; ++t) {
+#pragma HLS unroll
+    sum += on_dsp<LeftBits, RightBits>(a[t], b[t]);
+  }
+  return sum;
+}
+
 template <class C, class M>
 void multiply(typename Operands<M>::Fifo& in, typename Sums<M>::Fifo& out,
               const Weights<C>& weights) {
 #pragma HLS array_reshape variable=weights complete dim=2
   constexpr int kPaired = C::kPairs ? M::kTerms / 2 * 2 : 0;
   constexpr int kBits = M::kOperandBits, kFactorBits = max_of(kBits, C::kWeightBits) + 1;
-  constexpr int kMiddles = C::kOwnMiddle ? M::kPixels * M::kGroups * kPaired / 2 : 0;
-  static_assert(Sums<M>::kLanes * (M::kTerms - kPaired / 2) + kMiddles == C::kMultipliers,
+  constexpr int kLeftBits = C::kPairs ? kFactorBits : kBits;
+  constexpr int kRightBits = C::kPairs ? kFactorBits : C::kWeightBits;
+  constexpr int kProducts = M::kTerms - kPaired / 2, kMiddles = C::kOwnMiddle ? kPaired / 2 : 0;
+  constexpr int kShare = C::kPacked ? 2 : 1;
+  constexpr int kPerGroup =
+      M::kFilters * ((kProducts + kShare - 1) / kShare) + (kMiddles + kShare - 1) / kShare;
+  static_assert(M::kPixels * M::kGroups * kPerGroup == C::kMultipliers,
                 "the step must use the planned number of multipliers");
   static_assert(M::kGroups * M::kFilters * M::kTerms == C::kWeightLanes && M::kWords == C::kWeightWords,
                 "the weights must be laid out for this step");
@@ -61,27 +89,28 @@ multiply:
 #pragma HLS unroll
           x[t] = operands[p * M::kGroups * M::kTerms + g * M::kGroupPitch + t * M::kTermPitch];
         }
-        Wide middle = 0;
-        for (int t = 0; t < (C::kOwnMiddle ? kPaired : 0); t += 2) {
+        Wide left[kProducts], right[kProducts];
+        for (int t = 0; t < kMiddles; ++t) {
 #pragma HLS unroll
-          middle += on_dsp<kBits, kBits>(x[t], x[t + 1]);
+          left[t] = x[2 * t];
+          right[t] = x[2 * t + 1];
         }
+        const Wide middle = dot<bool(C::kPacked), kBits, kBits, kMiddles>(left, right);
         for (int f = 0; f < M::kFilters; ++f) {
 #pragma HLS unroll
           const int first = (g * M::kFilters + f) * M::kTerms;
-          Wide sum = -middle;
           for (int t = 0; t < kPaired; t += 2) {
 #pragma HLS unroll
-            const Wide w0 = wrap<C::kWeightBits>(weights[word.value][first + t]);
-            const Wide w1 = wrap<C::kWeightBits>(weights[word.value][first + t + 1]);
-            sum += on_dsp<kFactorBits, kFactorBits>(x[t] + w1, x[t + 1] + w0);
+            left[t / 2] = x[t] + wrap<C::kWeightBits>(weights[word.value][first + t + 1]);
+            right[t / 2] = x[t + 1] + wrap<C::kWeightBits>(weights[word.value][first + t]);
           }
           for (int t = kPaired; t < M::kTerms; ++t) {
 #pragma HLS unroll
-            const Wide weight = wrap<C::kWeightBits>(weights[word.value][first + t]);
-            sum += on_dsp<kBits, C::kWeightBits>(x[t], weight);
+            left[t - kPaired / 2] = x[t];
+            right[t - kPaired / 2] = wrap<C::kWeightBits>(weights[word.value][first + t]);
           }
-          sums[(p * M::kGroups + g) * M::kFilters + f] = sum;
+          sums[(p * M::kGroups + g) * M::kFilters + f] =
+              dot<bool(C::kPacked), kLeftBits, kRightBits, kProducts>(left, right) - middle;
         }
       }
     }

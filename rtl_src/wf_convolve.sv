@@ -14,6 +14,7 @@ module wf_convolve #(
     parameter int FILTER_GROUPS = 1,  // sets of sums that make one pixel; the last may be part full
     parameter int PAIRS = 0,
     parameter int OWN_MIDDLE = 0,  // without it, a pixel's first LANES filters are zero; see wf_trim
+    parameter int PACKED = 0,
     // How much one step covers.
     parameter int PIXELS = 1,
     parameter int TAPS = 1,
@@ -51,7 +52,8 @@ module wf_convolve #(
   wf_mac #(
       .INPUT_BITS(BITS), .WEIGHT_BITS(WEIGHT_BITS), .SUM_BITS(SUM_BITS), .GROUPS(PIXELS * SEPARATE),
       .WEIGHT_GROUPS(SEPARATE), .FILTERS(FILTERS), .TERMS(TERMS), .STEPS(STEPS),
-      .WORDS(FILTER_GROUPS * STEPS), .PAIRS(PAIRS), .OWN_MIDDLE(OWN_MIDDLE), .FILE(WEIGHTS_FILE)
+      .WORDS(FILTER_GROUPS * STEPS), .PAIRS(PAIRS), .OWN_MIDDLE(OWN_MIDDLE), .PACKED(PACKED),
+      .FILE(WEIGHTS_FILE)
   ) mac (
       .clk, .rst_n, .en(in_ready), .in_data(operands), .in_valid,
       .out_data(sums), .out_valid(sums_valid)

@@ -5,6 +5,8 @@
 // With PAIRS, terms go two to a multiplier, as (x0 + w1) * (x1 + w0), and an odd last term has one
 // to itself. A sum is then too large by every x0 * x1, the middle term, and every w0 * w1. With
 // OWN_MIDDLE, each group has further multipliers for the middle term, and takes it off here.
+//
+// With PACKED, two of a sum's products share each multiplier; see wf_packed.
 module wf_mac #(
     parameter int INPUT_BITS = 8,
     parameter int WEIGHT_BITS = 8,
@@ -17,6 +19,7 @@ module wf_mac #(
     parameter int WORDS = 2,
     parameter int PAIRS = 0,
     parameter int OWN_MIDDLE = 0,
+    parameter int PACKED = 0,
     parameter FILE = ""
 ) (
     input  logic                               clk,
@@ -29,13 +32,16 @@ module wf_mac #(
 );
   localparam int WORD_BITS = WEIGHT_GROUPS * FILTERS * TERMS * WEIGHT_BITS;
   localparam int FACTOR_BITS = (INPUT_BITS > WEIGHT_BITS ? INPUT_BITS : WEIGHT_BITS) + 1;
-  localparam int FULL_BITS = PAIRS != 0 ? 2 * FACTOR_BITS : INPUT_BITS + WEIGHT_BITS;
+  localparam int LEFT_MOST = PAIRS != 0 ? FACTOR_BITS : INPUT_BITS;
+  localparam int RIGHT_MOST = PAIRS != 0 ? FACTOR_BITS : WEIGHT_BITS;
+  localparam int FULL_BITS = LEFT_MOST + RIGHT_MOST + PACKED;
   localparam int PRODUCT_BITS = FULL_BITS < SUM_BITS ? FULL_BITS : SUM_BITS;
   localparam int PRODUCTS = PAIRS != 0 ? (TERMS + 1) / 2 : TERMS;  // for one sum in one step
+  localparam int RESULTS = PACKED != 0 ? (PRODUCTS + 1) / 2 : PRODUCTS;  // of their multipliers
   localparam int SUMS = FILTERS + OWN_MIDDLE;  // in a group
 
   logic [WORD_BITS-1:0] weights;
-  logic [GROUPS*SUMS*PRODUCTS*PRODUCT_BITS-1:0] products;
+  logic [GROUPS*SUMS*RESULTS*PRODUCT_BITS-1:0] products;
   logic [GROUPS*SUMS*SUM_BITS-1:0] sums;
   logic products_valid, sums_valid;
 
@@ -44,54 +50,69 @@ module wf_mac #(
   );
 
   for (genvar lane = 0; lane < GROUPS * SUMS; lane++) begin : g_lane
-    for (genvar index = 0; index < PRODUCTS; index++) begin : g_term
-      localparam int TERM = PAIRS != 0 ? 2 * index : index, FILTER = lane % SUMS;
+    localparam int FILTER = lane % SUMS;
+    localparam int OWN = FILTER == FILTERS ? TERMS / 2 : PRODUCTS;  // an odd term has no middle
+    localparam int USED = PACKED != 0 ? (OWN + 1) / 2 : OWN;
+    logic [OWN*LEFT_MOST-1:0] lefts;
+    logic [OWN*RIGHT_MOST-1:0] rights;
+    logic [USED*PRODUCT_BITS-1:0] results;
+    assign products[lane*RESULTS*PRODUCT_BITS+:RESULTS*PRODUCT_BITS] = (RESULTS * PRODUCT_BITS)'(results);
+
+    for (genvar index = 0; index < OWN; index++) begin : g_term
+      localparam int TERM = PAIRS != 0 ? 2 * index : index;
       localparam int INPUT = lane / SUMS * TERMS + TERM;
       localparam int WEIGHT = (lane / SUMS % WEIGHT_GROUPS * FILTERS + FILTER) * TERMS + TERM;
-      logic signed [PRODUCT_BITS-1:0] product;
-      assign products[(lane*PRODUCTS+index)*PRODUCT_BITS+:PRODUCT_BITS] = product;
+      localparam bit PAIRED = PAIRS != 0 && TERM < TERMS - 1;
+      localparam int LEFT_BITS = PAIRED && FILTER < FILTERS ? FACTOR_BITS : INPUT_BITS;
+      localparam int RIGHT_BITS = PAIRED ? LEFT_BITS : WEIGHT_BITS;
+      wire signed [INPUT_BITS-1:0] x0 = in_data[INPUT*INPUT_BITS+:INPUT_BITS];
+      logic signed [LEFT_BITS-1:0] left;
+      logic signed [RIGHT_BITS-1:0] right;
 
-      if (FILTER == FILTERS && TERM == TERMS - 1) begin : g_no_middle
-        assign product = '0;
-      end else begin : g_multiplied
-        localparam bit PAIRED = PAIRS != 0 && TERM < TERMS - 1;
-        localparam int LEFT_BITS = PAIRED && FILTER < FILTERS ? FACTOR_BITS : INPUT_BITS;
-        localparam int RIGHT_BITS = PAIRED ? LEFT_BITS : WEIGHT_BITS;
-        wire signed [INPUT_BITS-1:0] x0 = in_data[INPUT*INPUT_BITS+:INPUT_BITS];
-        logic signed [LEFT_BITS-1:0] left;
-        logic signed [RIGHT_BITS-1:0] right;
-
-        if (PAIRS == 0) begin : g_plain
-          assign {left, right} = {x0, weights[WEIGHT*WEIGHT_BITS+:WEIGHT_BITS]};
-        end else if (!PAIRED) begin : g_odd
-          always_ff @(posedge clk) if (en) {left, right} <= {x0, weights[WEIGHT*WEIGHT_BITS+:WEIGHT_BITS]};
-        end else if (FILTER == FILTERS) begin : g_middle
-          always_ff @(posedge clk) if (en) {left, right} <= {x0, in_data[(INPUT+1)*INPUT_BITS+:INPUT_BITS]};
-        end else begin : g_pair
-          wire signed [INPUT_BITS-1:0] x1 = in_data[(INPUT+1)*INPUT_BITS+:INPUT_BITS];
-          logic signed [WEIGHT_BITS-1:0] w0, w1;
-          assign {w1, w0} = weights[WEIGHT*WEIGHT_BITS+:2*WEIGHT_BITS];
-          always_ff @(posedge clk) begin
-            if (en) begin
-              left  <= FACTOR_BITS'(x0) + FACTOR_BITS'(w1);
-              right <= FACTOR_BITS'(x1) + FACTOR_BITS'(w0);
-            end
+      if (PAIRS == 0) begin : g_plain
+        assign {left, right} = {x0, weights[WEIGHT*WEIGHT_BITS+:WEIGHT_BITS]};
+      end else if (!PAIRED) begin : g_odd
+        always_ff @(posedge clk) if (en) {left, right} <= {x0, weights[WEIGHT*WEIGHT_BITS+:WEIGHT_BITS]};
+      end else if (FILTER == FILTERS) begin : g_middle
+        always_ff @(posedge clk) if (en) {left, right} <= {x0, in_data[(INPUT+1)*INPUT_BITS+:INPUT_BITS]};
+      end else begin : g_pair
+        wire signed [INPUT_BITS-1:0] x1 = in_data[(INPUT+1)*INPUT_BITS+:INPUT_BITS];
+        logic signed [WEIGHT_BITS-1:0] w0, w1;
+        assign {w1, w0} = weights[WEIGHT*WEIGHT_BITS+:2*WEIGHT_BITS];
+        always_ff @(posedge clk) begin
+          if (en) begin
+            left  <= FACTOR_BITS'(x0) + FACTOR_BITS'(w1);
+            right <= FACTOR_BITS'(x1) + FACTOR_BITS'(w0);
           end
         end
+      end
 
+      if (PACKED != 0) begin : g_shared
+        assign lefts[index*LEFT_MOST+:LEFT_MOST] = LEFT_MOST'(left);
+        assign rights[index*RIGHT_MOST+:RIGHT_MOST] = RIGHT_MOST'(right);
+      end else begin : g_alone
         // Vivado would build a narrow product from LUTs, which the plan does not count.
         (* use_dsp = "yes" *) logic signed [PRODUCT_BITS-1:0] result;
         always_ff @(posedge clk) if (en) result <= left * right;
-        assign product = result;
+        assign results[index*PRODUCT_BITS+:PRODUCT_BITS] = result;
       end
+    end
+
+    if (PACKED != 0) begin : g_packed
+      wf_packed #(
+          .LEFT_BITS(LEFT_MOST), .RIGHT_BITS(RIGHT_MOST), .OUT_BITS(PRODUCT_BITS), .TERMS(OWN)
+      ) multiply (.clk, .en, .lefts, .rights, .results);
+    end else begin : g_unpacked
+      assign {lefts, rights} = '0;
+      wire unused = ^{lefts, rights};
     end
   end
 
-  wf_valid_delay #(.STAGES(PAIRS != 0 ? 2 : 1)) delay (
+  wf_valid_delay #(.STAGES(1 + PAIRS + 2 * PACKED)) delay (
       .clk, .rst_n, .en, .in_valid, .out_valid(products_valid)
   );
   wf_reduce #(
-      .IN_BITS(PRODUCT_BITS), .OUT_BITS(SUM_BITS), .LANES(GROUPS * SUMS), .TERMS(PRODUCTS),
+      .IN_BITS(PRODUCT_BITS), .OUT_BITS(SUM_BITS), .LANES(GROUPS * SUMS), .TERMS(RESULTS),
       .STEPS(STEPS)
   ) reduce (
       .clk, .rst_n, .en, .in_data(products), .in_valid(products_valid),

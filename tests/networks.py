@@ -4,6 +4,7 @@ from dataclasses import replace
 from math import prod
 
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
 from winoforge.ir.geometry import resolve_padding, window_output
@@ -159,6 +160,8 @@ def designs(layer, algorithm=None, fused_pool=False):
 @st.composite
 def layers_for(draw, algorithm):
     """Small layers, mostly odd and non-square, that `algorithm` can build."""
+    if algorithm.endswith("_packed"):
+        return draw(narrow_layers_for(algorithm))
     widths = st.sampled_from([8, 16, 4, 7, 11])
     bits = draw(widths)
     options = {"bits": bits, "zero_point": draw(st.sampled_from([-(1 << (bits - 1)), 0, 3]))}
@@ -208,6 +211,18 @@ def layers_for(draw, algorithm):
         height, width = height + kernel[0] - 1, width + kernel[1] - 1
     shape = (height, width, channels)
     return int_layer(op, shape, kernel=kernel, stride=stride, padding=padding, **options)
+
+
+@st.composite
+def narrow_layers_for(draw, algorithm):
+    """The layers of the kernel that it packs, at the widths that fit."""
+    layer = draw(layers_for(algorithm.removesuffix("_packed")))
+    both = [(4, 4)] if "pairs" in algorithm else [(4, 4), (8, 4), (5, 5), (4, 8)]
+    bits, weight_bits = draw(st.sampled_from(both))
+    form = Format(bits=bits, zero_point=draw(st.sampled_from([-(1 << (bits - 1)), 0, 3])))
+    layer = layer.model_copy(update={"input_formats": (form,), "weight_bits": weight_bits})
+    assume(KERNELS[algorithm].accepts(layer))
+    return layer
 
 
 @st.composite

@@ -11,7 +11,7 @@ import pytest
 from tests.hls.amd import AMD_HEADERS
 from tests.hls.layers import check, simulator, written
 from tests.network.compare import assert_close, assert_float_matches
-from tests.networks import designs, samples
+from tests.networks import designs, random_arrays, samples
 from tests.quantize.cases import conv
 from tests.rtl.rack import Rack
 from tests.search.networks import with_random_weights
@@ -23,6 +23,7 @@ from winoforge.engines import cxx
 from winoforge.engines.headers import stream_output
 from winoforge.engines.hls_files import copied_files
 from winoforge.errors import WinoforgeError
+from winoforge.ir.integer import Format
 from winoforge.ir.node import INPUT
 from winoforge.kernels import table
 from winoforge.kernels.table import KERNELS
@@ -129,6 +130,14 @@ def cases(quantized):
         if layer.name == "dut" and (len(layer.inputs) > 1 or not before):
             for name in possible_kernels(layer):
                 add(layer, name)
+            if layer.weight_bits == 8:  # some kernels build only narrow layers
+                narrow = layer.model_copy(
+                    update={"input_formats": (Format(bits=4, zero_point=-3),), "weight_bits": 4}
+                )
+                for name in set(possible_kernels(narrow)) - set(possible_kernels(layer)):
+                    design = add(narrow, name)
+                    arrays = random_arrays(narrow, np.random.default_rng(0))
+                    found[name][design.kernel] = (design, arrays)
         for producer in before:
             for name in possible_kernels(producer):
                 if KERNELS[name].fuses(producer, layer):

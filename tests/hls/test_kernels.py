@@ -48,6 +48,11 @@ def test_drawn_layers_with_a_window_also_under_stalls_and_overlapping_images(job
     assert ahead, "no buffer ran on into the next image"
 
 
+def test_drawn_layers_with_packed_multipliers(job):
+    counts = {"pairs_packed": 5, "pointwise_pairs_packed": 1, "depthwise_packed": 4}
+    check_all(job, [design for name, count in counts.items() for design in drawn(name, count)])
+
+
 def test_shapes_that_have_broken_other_tools(job):
     def layer(op, shape=(7, 6, 2), **options):
         return int_layer(op, shape, zero_point=-5, **options)

@@ -105,6 +105,7 @@ class Convolution(Multiplying):
             "STEPS": self.sum_steps,
             "DEPTHWISE": not self.sums_channels,
             "OWN_MIDDLE": self.unroll.own_middle,
+            "PACKED": self.packed,
             "LANES": self.output_lanes,
         }
         return self.behind_window(

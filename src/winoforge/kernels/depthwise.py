@@ -13,9 +13,7 @@ from winoforge.kernels.design import Unroll
 from winoforge.kernels.windowed import channel_factors
 
 
-@final
-class Depthwise(Convolution):
-    name = "depthwise"
+class PerChannel(Convolution):
     sums_channels = False
 
     @classmethod
@@ -47,3 +45,8 @@ class Depthwise(Convolution):
     def weights_by_step(self, weights: NDArray[np.int64]) -> NDArray[np.int64]:
         """Words [channel][row][column], and lanes [channel][multiple][row][column]."""
         return self.grouped(weights).transpose(6, 4, 0, 2, 5, 7, 1, 3)
+
+
+@final
+class Depthwise(PerChannel):
+    name = "depthwise"

@@ -28,6 +28,7 @@ from winoforge.ops.weighted import bias_bits, sum_bits
 
 class Multiplying(Windowed):
     paired: ClassVar[bool] = False
+    packed: ClassVar[bool] = False  # see packed.py
 
     @classmethod
     def operand_bits(cls, layer: IntLayer) -> tuple[int, int]:
@@ -35,11 +36,15 @@ class Multiplying(Windowed):
         return layer.input_format.bits, layer.weight_bits
 
     @classmethod
-    def widened_operands(cls, layer: IntLayer) -> tuple[int, int] | None:
+    def factor_bits(cls, layer: IntLayer) -> tuple[int, int]:
+        """Of the two factors of one product."""
         operands = cls.operand_bits(layer)
-        if cls.paired:
-            return max(operands) + 1, max(operands) + 1
-        return None if operands == Multiplying.operand_bits(layer) else operands
+        return (max(operands) + 1, max(operands) + 1) if cls.paired else operands
+
+    @classmethod
+    def widened_operands(cls, layer: IntLayer) -> tuple[int, int] | None:
+        factors = cls.factor_bits(layer)
+        return None if factors == Multiplying.operand_bits(layer) else factors
 
     @property
     @abstractmethod
@@ -109,7 +114,7 @@ class Multiplying(Windowed):
     def count_multipliers(self, logic: Logic, groups: int, bits: int, steps: int) -> None:
         """So many sets of inputs go into sums of so many bits, each over so many steps."""
         operands = self.operand_bits(self.layer)
-        factors = self.widened_operands(self.layer) or operands
+        factors = self.factor_bits(self.layer)
         product_bits, filters = min(sum(factors), bits), groups * self.unroll.filters
         sums = filters + groups * self.unroll.own_middle
         logic.registers += self.multipliers * product_bits + self.weight_shape[1] * operands[1]
@@ -157,6 +162,7 @@ class Multiplying(Windowed):
                 "StepFilters": self.unroll.filters,
                 "FilterGroups": self.filter_groups,
                 "Pairs": self.paired,
+                "Packed": self.packed,
                 "OwnMiddle": self.unroll.own_middle,
                 "SumBits": self.sum_bits,
                 "WeightBits": weights.fields[0].bits,

@@ -18,6 +18,7 @@ class _Line(NamedTuple):
 _WEIGHTED = "It needs a convolution or a dense layer, in which filters share their inputs."
 _POINTWISE = "It needs a 1x1 convolution of stride 1 with no padding."
 _TILED = "Winograd needs a 3x3 convolution of stride 1, with no dilation."
+_NARROW = "Its sums need three terms or more, and inputs and weights of at most 4 bits."
 _SPLIT = "It needs a convolution of stride 1 that is larger than 3x3."
 # An op's plainest kernel comes first, and the one whose weights take the most memory last.
 _LISTED = {
@@ -25,6 +26,10 @@ _LISTED = {
     "pointwise": _Line("direct:Pointwise", ("conv",), _POINTWISE),
     "pairs": _Line("direct:Pairs", ("conv", "dense"), _WEIGHTED),
     "pointwise_pairs": _Line("direct:PointwisePairs", ("conv",), _POINTWISE),
+    "pairs_packed": _Line("packed:PairsPacked", ("conv", "dense"), f"{_WEIGHTED} {_NARROW}"),
+    "pointwise_pairs_packed": _Line(
+        "packed:PointwisePairsPacked", ("conv",), f"{_POINTWISE} {_NARROW}"
+    ),
     "winograd2": _Line("winograd:Winograd2", ("conv",), _TILED),
     "winograd2_pairs": _Line("winograd:Winograd2Pairs", ("conv",), _TILED),
     "winograd4": _Line("winograd:Winograd4", ("conv",), _TILED),
@@ -34,6 +39,7 @@ _LISTED = {
     "grouped": _Line("grouped:Grouped", ("grouped_conv",)),
     "grouped_pairs": _Line("grouped:GroupedPairs", ("grouped_conv",)),
     "depthwise": _Line("depthwise:Depthwise", ("depthwise",)),
+    "depthwise_packed": _Line("packed:DepthwisePacked", ("depthwise",)),
     "pool": _Line("pool:Pool", ("max_pool", "avg_pool")),
     "global_pool": _Line("global_pool:GlobalPool", ("global_max_pool", "global_avg_pool")),
     "lookup": _Line("lookup:Lookup", ("lookup",)),
