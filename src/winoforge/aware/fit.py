@@ -4,7 +4,7 @@ The float network gives the right answer for every sample, also for one that has
 shifted (Hinton et al., 2015). So no labels are needed, and any objective can be trained.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import ceil, isfinite
 from typing import Any
 
@@ -14,6 +14,7 @@ import tensorflow as tf
 
 from winoforge.aware.floats import float_outputs
 from winoforge.aware.history import History
+from winoforge.aware.losses import Loss
 from winoforge.aware.student import Student
 from winoforge.config.quantize import AwareSettings
 from winoforge.config.training import TrainSettings
@@ -25,7 +26,6 @@ from winoforge.quantize.reference import input_coding, quantize_input
 from winoforge.quantize.view import View
 from winoforge.train.fit import learning_rate
 
-_TEMPERATURE = 2.0  # softens the scores, so that the classes that lose have a say too
 _LAST_PULL = 0.3  # towards the integers, as a share of the learning rate
 _SHIFTS_MOVE = 0.5  # for this share of the epochs
 _BAR_CELLS = 20
@@ -36,13 +36,13 @@ def fit(
     calibration: Calibration,
     splits: tuple[View, View],
     settings: AwareSettings,
-    scores: bool,
+    loss: Loss,
     seed: int,
     progress: Callable[[str], None],
 ) -> tuple[IntNetwork, History]:
     """Keeps the epoch with the least validation loss, or `start` if none is better.
 
-    `splits` are for training and for validation. `scores` says whether the outputs are log-odds.
+    `splits` are for training and for validation.
     """
     (train, validation), graph, size = splits, start.graph, settings.batch_size
     if not len(validation):
@@ -58,18 +58,17 @@ def fit(
     def loss_of(rounded: Any, codes: Any, x: Any) -> Any:
         wanted = float_outputs(calibration.network, x)
         pairs = zip(student.outputs(rounded, codes), wanted, strict=True)
-        loss = _score_loss(graph.score_offsets) if scores else _value_loss
         return tf.add_n([loss(made, right) for made, right in pairs])
 
     def learn(codes: Any, x: Any) -> Any:
         with tf.GradientTape() as tape:
             rounded = student.rounded()
-            loss = loss_of(rounded, codes, x)
-        slopes = tape.gradient(loss, student.variables, unconnected_gradients="zero")
+            error = loss_of(rounded, codes, x)
+        slopes = tape.gradient(error, student.variables, unconnected_gradients="zero")
         done = tf.cast(optimizer.iterations, tf.float32) / steps
         student.settle(rounded, _LAST_PULL * done**3 * optimizer.learning_rate)
         optimizer.apply(slopes)
-        return loss
+        return error
 
     learning = _on_samples(learn, graph)
     judging = _on_samples(lambda codes, x: loss_of(student.rounded(), codes, x), graph)
@@ -126,27 +125,6 @@ def _on_samples(step: Callable[[Any, Any], Any], graph: IntGraph) -> Callable[[F
         return float(compiled(codes, levelled.reshape(codes.shape).astype(np.float32)))
 
     return run
-
-
-def _score_loss(offsets: Sequence[float]) -> Callable[[Any, Any], Any]:
-    """The Kullback-Leibler divergence, over the classes of each sample or pixel."""
-
-    def logarithms(scores: Any) -> Any:
-        if offsets:
-            scores = tf.reshape(tf.reshape(scores, (-1, len(offsets))) + offsets, tf.shape(scores))
-        if scores.shape[-1] == 1:  # the log-odds of the second of two classes
-            scores = tf.concat([tf.zeros_like(scores), scores], axis=-1)
-        return tf.nn.log_softmax(scores / _TEMPERATURE)
-
-    def loss(made: Any, right: Any) -> Any:
-        made, right = logarithms(made), logarithms(right)
-        return tf.reduce_mean(tf.reduce_sum(tf.exp(right) * (right - made), axis=-1))
-
-    return loss
-
-
-def _value_loss(made: Any, right: Any) -> Any:
-    return tf.reduce_mean(tf.square(made - right))
 
 
 def _bar(done: float) -> str:

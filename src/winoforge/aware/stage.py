@@ -13,7 +13,7 @@ from winoforge.train.start import start_tensorflow
 
 
 def aware(job: Job) -> None:
-    """Starts from the network that `quantize` would make. It reads no test label."""
+    """Starts from the network that `quantize` would make."""
     settings = QuantizeSettings.model_validate(job.params["quantize"])
     dataset = Dataset.open(job.inputs["data"])
     network = lower(TrainedNetwork.load(job.inputs["trained"]))
@@ -27,10 +27,12 @@ def aware(job: Job) -> None:
 
     start_tensorflow(settings.aware.threads, "cpu")
     from winoforge.aware.fit import fit
+    from winoforge.aware.losses import loss_for
 
     splits = (prepared.screening.train, View.of(dataset.split("validation")))
+    loss = loss_for(dataset, start.graph)
     fixed, history = fit(
-        start, prepared.calibration, splits, settings.aware, True, job.params["seed"], job.progress
+        start, prepared.calibration, splits, settings.aware, loss, job.params["seed"], job.progress
     )
     if not history.kept_epoch:
         job.warn(

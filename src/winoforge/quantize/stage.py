@@ -23,6 +23,7 @@ from winoforge.quantize.gate import Gate, Verdict
 from winoforge.quantize.measure import layer_errors, score_errors
 from winoforge.quantize.prepare import Prepared, prepare
 from winoforge.quantize.remedies import gate_message
+from winoforge.quantize.retrained import with_weights_of
 from winoforge.quantize.view import View
 from winoforge.quantize.widths import ASSUMED_BITS
 from winoforge.runner.job import Job
@@ -32,9 +33,10 @@ def quantize(job: Job) -> None:
     settings = QuantizeSettings.model_validate(job.params["quantize"])
     dataset = Dataset.open(job.inputs["data"])
     network = lower(TrainedNetwork.load(job.inputs["trained"]))
+    aware = IntNetwork.load(job.inputs["aware"]) if settings.aware else None
     # How BLAS shares a product among threads changes the last bits of a float sum.
     with threadpool_limits(1):
-        fixed, evaluation = _quantize_and_judge(network, dataset, settings, job.progress)
+        fixed, evaluation = _quantize_and_judge(network, dataset, settings, job.progress, aware)
     for warning in evaluation.warnings:
         job.warn(warning)
 
@@ -57,7 +59,11 @@ def quantize(job: Job) -> None:
 
 
 def _quantize_and_judge(
-    network: Lowered, dataset: Dataset, settings: QuantizeSettings, progress: Callable[[str], None]
+    network: Lowered,
+    dataset: Dataset,
+    settings: QuantizeSettings,
+    progress: Callable[[str], None],
+    aware: IntNetwork | None = None,
 ) -> tuple[IntNetwork, Evaluation]:
     validation, test = (View.of(dataset.split(name)) for name in ("validation", "test"))
     progress("calibrating")
@@ -69,7 +75,10 @@ def _quantize_and_judge(
             return Gate(prepared.network, judged, lenders, screening.outliers[name])
         return Comparison(network, dataset, judged)
 
-    if settings.bits == "auto":
+    source = prepared.source
+    if aware:
+        fixed, source = aware, with_weights_of(aware, source)
+    elif settings.bits == "auto":
         too_small = small_split_warning(len(validation), settings) if dataset.by_class else None
         trials = gate_on("validation", validation, [screening.train])
         fewest = ASSUMED_BITS if too_small else MIN_BITS
@@ -101,7 +110,7 @@ def _quantize_and_judge(
         fixed_confusion=as_matrix(fixed_counts, len(classes)) if fixed_counts else None,
         float_counts=float_counts,
         fixed_counts=fixed_counts,
-        layers=layer_errors(prepared.source, fixed, ordinary),
+        layers=layer_errors(source, fixed, ordinary),
         calibration_images=len(prepared.calibration.samples) if prepared.calibration else 0,
         warnings=tuple(filter(None, (*advice, screening.warning, too_small))),
         measures=measures,
@@ -121,5 +130,5 @@ def _quantize_and_judge(
     if isinstance(gate, Gate) and isinstance(verdict, Verdict):
         lost = gate.samples(verdict.to_blame(settings.max_accuracy_drop))
     with np.errstate(over="ignore", invalid="ignore"):
-        errors = score_errors(prepared.source, fixed, lost)
+        errors = score_errors(source, fixed, lost)
     raise WinoforgeError(gate_message(evaluation, verdict, errors, settings, judge))

@@ -1,0 +1,46 @@
+"""MLPerf Tiny's ResNet-8 at 4 bits, after quantisation-aware training.
+
+    python -m benchmarks.aware FOLDER TRAINED CIFAR [--epochs N]
+
+TRAINED holds mlperf_resnet8.h5, and CIFAR holds train.npz and test.npz. The project is made in
+FOLDER. The time is that of this run, so it means nothing if the result comes from the cache.
+"""
+
+import argparse
+import json
+import time
+from pathlib import Path
+
+from benchmarks.projects import build_project, print_table
+from winoforge.config.quantize import AwareSettings
+
+TARGET, MOST_MINUTES = 0.839, 30
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    for name in ("folder", "trained", "cifar"):
+        parser.add_argument(name, type=lambda text: Path(text).resolve())
+    parser.add_argument("--epochs", type=int, default=AwareSettings().epochs)
+    arguments = parser.parse_args()
+    train, test = (str(arguments.cifar / f"{name}.npz") for name in ("train", "test"))
+    project = {
+        "dataset": {"source": train, "test": test, "scale": 1},
+        "model": str(arguments.trained / "mlperf_resnet8.h5"),
+        "quantize": {"bits": 4, "max_accuracy_drop": 1, "aware": {"epochs": arguments.epochs}},
+        "boards": ["kcu116"],
+    }
+    started = time.perf_counter()
+    build = build_project(arguments.folder, project, "quantize")
+    minutes = (time.perf_counter() - started) / 60
+    result = json.loads((build / "quantize.json").read_text())
+    met = result["fixed_accuracy"] >= TARGET and minutes <= MOST_MINUTES
+    accuracies = (f"{result[key]:.2%}" for key in ("float_accuracy", "fixed_accuracy"))
+    print_table(
+        ["Epochs", "Float", "4 bits", "Minutes", f"{TARGET:.1%} in {MOST_MINUTES} minutes"],
+        [[str(arguments.epochs), *accuracies, f"{minutes:.1f}", "met" if met else "missed"]],
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""What is trained is what the integer reference then computes."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.quantize.cases import LAYERS, calibrated, dataset, relative_error, trained
+from tests.test_conformance import KINDS, networks
+from winoforge.aware.floats import float_outputs, run_node, shaped
+from winoforge.aware.student import Student
+from winoforge.config.quantize import QuantizeSettings
+from winoforge.ir.walk import walk
+from winoforge.network import evaluate
+from winoforge.network.lower import lower
+from winoforge.ops.table import op_of
+from winoforge.quantize.convert import convert
+from winoforge.quantize.reference import quantize_input, run_network, to_scores
+from winoforge.quantize.retrained import with_weights_of
+from winoforge.quantize.widths import widths_for
+
+
+@pytest.mark.parametrize("op", KINDS)
+def test_every_op_means_the_same_in_tensorflow(op):
+    for example in KINDS[op].examples():
+        network = lower(next(networks(KINDS[op], example)))
+        x = np.random.default_rng(0).normal(0, 2, (2, *example.shape)).astype(np.float32)
+
+        def compute(node, inputs, network=network):
+            return evaluate.run_node(node, network.arrays[node.name], inputs)
+
+        for node, inputs, expected in walk(network.nodes, x, compute):
+            if not op_of(node).gathers_outputs:
+                arrays = {
+                    k: tf.constant(v, "float32") for k, v in network.arrays[node.name].items()
+                }
+                made = run_node(node, arrays, shaped(node, inputs))
+                np.testing.assert_allclose(made, expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("case", LAYERS)
+def test_the_student_starts_as_the_rounded_network_and_stays_equal_to_the_reference(case, tmp_path):
+    data = dataset(tmp_path, sizes=(32, 1, 1))
+    calibration, x = calibrated(trained(LAYERS[case]), data), data.split("train").read(slice(None))
+    start = convert(calibration, widths_for(calibration.network.nodes, QuantizeSettings(bits=4)))
+    student, codes = Student(start, calibration), quantize_input(start.graph, x)
+    np.testing.assert_equal(student.network().arrays, start.arrays)
+
+    random = np.random.default_rng(0)
+    for variable in student.variables:
+        variable.assign_add(random.normal(0, 0.3, variable.shape))
+    student.choose_shifts()
+    with tf.GradientTape() as tape:
+        [made] = student.outputs(student.rounded(), codes)
+        loss = tf.reduce_sum(tf.square(made - float_outputs(calibration.network, x)[0]))
+    fixed = student.network()
+    last = fixed.graph.layers[-1]
+    steps = np.rint(made.numpy().reshape(len(x), -1) / fixed.graph.scales[last.name])
+    np.testing.assert_array_equal(steps + last.output_format.zero_point, run_network(fixed, codes))
+    assert len(np.unique(steps)) > 4
+    assert fixed.graph.layers == start.graph.layers
+    assert all(np.any(slope) for slope in tape.gradient(loss, student.variables[:1]))
+
+
+def test_the_float_form_of_an_integer_network_gives_its_scores(tmp_path):
+    data = dataset(tmp_path, sizes=(64, 1, 1))
+    calibration = calibrated(trained(LAYERS["separable"]), data)
+    settings = QuantizeSettings(weight_bits=4, activation_bits=12)
+    fixed = convert(calibration, widths_for(calibration.network.nodes, settings))
+    x = data.split("train").read(slice(None))
+    scores = to_scores(fixed.graph, run_network(fixed, quantize_input(fixed.graph, x)))
+    own, original = (
+        relative_error(evaluate.run_float(network, x), scores)
+        for network in (with_weights_of(fixed, calibration.network), calibration.network)
+    )
+    assert own < original / 2
