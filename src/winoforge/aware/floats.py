@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from winoforge.ir.grid import Grid
 from winoforge.ir.node import INPUT, Node
 from winoforge.ir.walk import AnyNode, walk
 from winoforge.network.lower import Lowered
@@ -39,7 +40,21 @@ def shaped(node: Node, inputs: Sequence[Any]) -> list[Any]:
 
 
 def run_node(node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+    pairs = zip(maps, node.inputs, strict=True)
+    maps = [_on_grid(node.stored.input_grid, x) if name == INPUT else x for x, name in pairs]
     sums = op_of(node).run_tensors(tf, node, arrays, maps)
+    return _on_grid(node.stored.grid, _activated(node, sums))
+
+
+def _on_grid(grid: Grid | None, x: Any) -> Any:
+    """A quantised file's own rounding. Only the float network has it, so it needs no gradient."""
+    if grid is None:
+        return x
+    made = tf.numpy_function(lambda x: grid.apply(x).astype(np.float32), [x], tf.float32, False)
+    return tf.ensure_shape(made, x.shape)
+
+
+def _activated(node: Node, sums: Any) -> Any:
     if node.activation in _BUILT_IN:
         return _BUILT_IN[node.activation](sums)
 
