@@ -111,7 +111,7 @@ def augmented(x: Floats, settings: AwareSettings, random: np.random.Generator) -
     rows, columns = places
     if settings.flip:
         columns = np.where(random.random((len(x), 1)) < 0.5, columns[:, ::-1], columns)
-    return x[np.arange(len(x))[:, None, None], rows[:, :, None], columns[:, None, :]]
+    return np.asarray(x[np.arange(len(x))[:, None, None], rows[:, :, None], columns[:, None, :]])
 
 
 def _on_samples(step: Callable[[Any, Any], Any], graph: IntGraph) -> Callable[[Floats], float]:

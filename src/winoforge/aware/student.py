@@ -33,7 +33,7 @@ class Student:
             layer.name: Filters(layer, start, calibration) for layer in layers if layer.weight_bits
         }
         self.variables = [each for own in self._filters.values() for each in own.variables]
-        self._log_growths = {}
+        self._log_growths: dict[str, Any] = {}
         pinned = _pinned(layers)
         for group in filter(pinned.isdisjoint, scale_groups(layers)):
             self.variables.append(keras.Variable(0.0, dtype="float32"))

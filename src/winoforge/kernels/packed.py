@@ -42,7 +42,7 @@ class Packing(Convolution):
     @classmethod
     def unrollings(cls, layer: IntLayer) -> Iterator[Unroll]:
         """Those with at least two products in a step."""
-        every = super().unrollings(layer)  # type: ignore[safe-super]
+        every = super().unrollings(layer)
         return (unroll for unroll in every if cls(layer, unroll).step_terms > 1 + cls.paired)
 
     @property
