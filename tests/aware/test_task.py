@@ -60,13 +60,20 @@ def test_training_brings_the_integers_nearer_to_the_floats_and_follows_its_seed(
     data = dataset(tmp_path)
     calibration = calibrated(trained(LAYERS["plain"]), data)
     start = convert(calibration, widths_for(calibration.network.nodes, QuantizeSettings(bits=4)))
+    # Rounding costs this small network next to nothing, so it is given an error to learn away.
+    scores, spread = start.arrays["scores"], calibration.tensors["scores"].samples.std()
+    scores["bias"][0] += round(spread / start.graph.scales["scores"]) << scores["shift"][0]
     splits = tuple(View.of(data.split(name)) for name in ("train", "validation"))
-    settings, loss, lines = AwareSettings(epochs=6), loss_for(data, start.graph), []
+    settings, loss, lines = (
+        AwareSettings(epochs=6, learning_rate=0.02),
+        loss_for(data, start.graph),
+        [],
+    )
     (first, history), (again, _) = (
         fit(start, calibration, splits, settings, loss, 0, lines.append) for _ in range(2)
     )
     np.testing.assert_equal(first.arrays, again.arrays)
-    assert history.validation_losses[history.kept_epoch] < history.validation_losses[0]
+    assert history.validation_losses[history.kept_epoch] < 0.5 * history.validation_losses[0]
     assert any(line.startswith("[##########----------] 50% epoch 4/6") for line in lines)
 
 
