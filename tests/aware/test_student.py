@@ -9,6 +9,7 @@ from tests.test_conformance import KINDS, networks
 from winoforge.aware.floats import float_outputs, run_node, shaped
 from winoforge.aware.student import Student
 from winoforge.config.quantize import QuantizeSettings
+from winoforge.errors import WinoforgeError
 from winoforge.ir.walk import walk
 from winoforge.network import evaluate
 from winoforge.network.lower import lower
@@ -19,7 +20,14 @@ from winoforge.quantize.retrained import with_weights_of
 from winoforge.quantize.widths import widths_for
 
 
-@pytest.mark.parametrize("op", KINDS)
+def test_an_op_without_gradients_is_refused_by_name():
+    kind = KINDS["grouped_conv"]
+    node = lower(next(networks(kind, kind.examples()[0]))).nodes[-1]
+    with pytest.raises(WinoforgeError, match=r"'dut'.*cannot train through a grouped_conv"):
+        run_node(node, {}, [None])
+
+
+@pytest.mark.parametrize("op", [op for op in KINDS if op != "grouped_conv"])
 def test_every_op_means_the_same_in_tensorflow(op):
     for example in KINDS[op].examples():
         network = lower(next(networks(KINDS[op], example)))

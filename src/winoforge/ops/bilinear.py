@@ -17,7 +17,7 @@ from winoforge.ir.geometry import Shape
 from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
 from winoforge.ops.draft import Draft
-from winoforge.ops.op import Example, Floats, KerasSite, Pair, Routing
+from winoforge.ops.op import Example, Floats, KerasSite, Pair, Routing, Tensors
 
 # Where the outputs lie among the inputs: with their cells' edges, their outermost centres, or just
 # their first centres together.
@@ -80,6 +80,12 @@ class Bilinear(Routing):
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
         (_, parts, whole), (older, newer) = places(node), _neighbours(node, maps[0])
         return np.asarray(newer + (older - newer) * _along(axis_of(node), parts / whole))
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        (at, parts, whole), axis = places(node), axis_of(node)
+        older, newer = (tf.gather(maps[0], i, axis=axis + 1) for i in (np.maximum(at - 1, 0), at))
+        return newer + (older - newer) * _along(axis, parts / whole).astype(np.float32)
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

@@ -11,7 +11,7 @@ from winoforge.ir.geometry import Shape, as_shape
 from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
 from winoforge.ops.draft import Draft
-from winoforge.ops.op import Channels, Example, Floats, KerasSite, Routing, Width
+from winoforge.ops.op import Channels, Example, Floats, KerasSite, Routing, Tensors, Width
 
 # Start, stop and perhaps a step. Below zero they count from the end, and None is the end itself.
 Cut = tuple[int | None, int | None] | tuple[int | None, int | None, int]
@@ -71,6 +71,10 @@ class Crop(Routing):
 
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
+        return maps[0][(slice(None), *slices(node))]
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
         return maps[0][(slice(None), *slices(node))]
 
     @classmethod

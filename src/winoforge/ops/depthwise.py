@@ -14,7 +14,16 @@ from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
 from winoforge.ir.windows import patches
 from winoforge.ops.draft import Draft
-from winoforge.ops.op import Channels, Example, Floats, KerasSite, Tensors, Width, padded_tensor
+from winoforge.ops.op import (
+    Channels,
+    Example,
+    Floats,
+    KerasSite,
+    Tensors,
+    Width,
+    dilated_tensor,
+    padded_tensor,
+)
 from winoforge.ops.sliding import Dilating
 from winoforge.ops.weighted import Weighted, centred, requantize
 
@@ -85,7 +94,8 @@ class Depthwise(Dilating, Weighted):
     def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
         # TensorFlow takes only one stride for both axes.
         x, both = padded_tensor(tf, node, maps[0]), gcd(*node.stride)
-        sums = tf.nn.depthwise_conv2d(x, arrays["weights"], (1, both, both, 1), "VALID")
+        weights = dilated_tensor(tf, node, arrays["weights"])
+        sums = tf.nn.depthwise_conv2d(x, weights, (1, both, both, 1), "VALID")
         return sums[:, :: node.stride[0] // both, :: node.stride[1] // both] + arrays["bias"]
 
     @classmethod

@@ -10,7 +10,7 @@ from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape
 from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
-from winoforge.ops.op import Example, Floats, KerasSite, Routing
+from winoforge.ops.op import Example, Floats, KerasSite, Routing, Tensors
 
 
 @final
@@ -37,6 +37,10 @@ class Interleave(Routing):
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
         return np.concatenate(maps, axis=2).reshape(-1, *node.output_shape)
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        return tf.reshape(tf.concat(maps, axis=2), (-1, *node.output_shape))
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

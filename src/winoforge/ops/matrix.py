@@ -11,7 +11,7 @@ from winoforge.ir.bundle import Arrays
 from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
 from winoforge.ir.windows import patches
-from winoforge.ops.op import Channels, Floats, Tensors, Width, padded_tensor
+from winoforge.ops.op import Channels, Floats, Tensors, Width, dilated_tensor, padded_tensor
 from winoforge.ops.weighted import Weighted, requantize
 
 _PATCH_VALUES = 1 << 22  # windows are copied out for a float product this many values at a time
@@ -55,7 +55,8 @@ class Matrix(Weighted):
     def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
         # If it is given the padding, TensorFlow takes a slow way to the gradients.
         x = padded_tensor(tf, node, maps[0])
-        return tf.nn.conv2d(x, arrays["weights"], node.stride, "VALID") + arrays["bias"]
+        weights = dilated_tensor(tf, node, arrays["weights"])
+        return tf.nn.conv2d(x, weights, node.stride, "VALID") + arrays["bias"]
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

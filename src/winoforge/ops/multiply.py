@@ -18,7 +18,7 @@ from winoforge.ir.node import Node
 from winoforge.ops.broadcast import Broadcasting
 from winoforge.ops.draft import Draft
 from winoforge.ops.functions import function_of
-from winoforge.ops.op import Channels, Example, Floats, KerasSite, Tie, refusal
+from winoforge.ops.op import Channels, Example, Floats, KerasSite, Tensors, Tie, refusal
 
 GAIN_BITS = 17  # with a sign
 FACTOR_BITS = 18  # of the second input, once it has its gain
@@ -42,6 +42,10 @@ class Multiply(Broadcasting):
 
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
+        return maps[0] * maps[1]
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
         return maps[0] * maps[1]
 
     @classmethod

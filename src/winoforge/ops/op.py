@@ -267,5 +267,13 @@ def padded_tensor(tf: Any, node: Node, x: Any, filler: float = 0.0) -> Any:
     return tf.pad(x, sides, constant_values=filler) if any(node.padding) else x
 
 
+def dilated_tensor(tf: Any, node: Node, weights: Any) -> Any:
+    """With zeros between the taps, since TensorFlow cannot both dilate and stride."""
+    if node.span == node.kernel:
+        return weights
+    taps = np.indices(node.kernel).transpose(1, 2, 0) * node.dilation
+    return tf.scatter_nd(taps, weights, (*node.span, *weights.shape[2:]))
+
+
 def refusal(name: str, reason: str) -> WinoforgeError:
     return WinoforgeError(f"layer {name!r}: {reason}")
