@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from winoforge.ir.integer import IntLayer
 from winoforge.kernels.convolution import Convolution
 from winoforge.kernels.design import Unroll
-from winoforge.kernels.windowed import channel_factors
+from winoforge.kernels.window import channel_factors
 
 
 class PerChannel(Convolution):

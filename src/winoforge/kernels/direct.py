@@ -16,7 +16,7 @@ from winoforge.kernels.convolution import Convolution
 from winoforge.kernels.design import Unroll
 from winoforge.kernels.multiplying import filter_factors
 from winoforge.kernels.weights import Words
-from winoforge.kernels.windowed import channel_factors, pixel_groups, tap_steps
+from winoforge.kernels.window import channel_factors, pixel_groups, tap_steps
 
 _MOST_GROUPS_WITH_OWN_MIDDLE = 4  # with more, filters of zeros cost less
 

@@ -13,7 +13,7 @@ from winoforge.ir.integer import IntLayer
 from winoforge.kernels.design import Unroll
 from winoforge.kernels.direct import Summing
 from winoforge.kernels.kernel import divisors
-from winoforge.kernels.windowed import Window, tap_steps
+from winoforge.kernels.window import Window, tap_steps
 from winoforge.ops.table import op_of
 
 

@@ -22,7 +22,8 @@ from winoforge.kernels.kernel import divisors
 from winoforge.kernels.logic import Logic
 from winoforge.kernels.sources import Constants, Parameters
 from winoforge.kernels.weights import Field, WeightPort, Words
-from winoforge.kernels.windowed import Windowed, step_sizes
+from winoforge.kernels.window import step_sizes
+from winoforge.kernels.windowed import Windowed
 from winoforge.ops.weighted import bias_bits, sum_bits
 
 

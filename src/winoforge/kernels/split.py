@@ -6,7 +6,8 @@ from typing import final
 from winoforge.ir.geometry import ceil_div
 from winoforge.ir.integer import IntLayer
 from winoforge.kernels.tiles import F4
-from winoforge.kernels.winograd import Winograd, pieces_of
+from winoforge.kernels.winograd import Winograd
+from winoforge.kernels.winograd_stages import pieces_of
 
 _LEAST_GAIN = 2  # in multiplications, for which the weights take ten times the memory
 _LEAST_TERMS = 16  # in a sum. With fewer, the output transform takes more logic than is saved
