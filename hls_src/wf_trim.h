@@ -19,8 +19,8 @@ Wide constant_at(int, int) {
   return 0;
 }
 
-template <int Bits, class Entry, int Words, int Lanes>
-Wide constant_at(int word, int lane, const Entry (&constants)[Words][Lanes]) {
+template <int Bits, class Rom>
+Wide constant_at(int word, int lane, const Rom& constants) {
 #pragma HLS inline
 #pragma HLS array_reshape variable=constants complete dim=2
   return wrap<Bits>(constants[word][lane]);
