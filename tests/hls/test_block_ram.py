@@ -20,7 +20,7 @@ def test_an_amd_board_is_charged_for_the_engine_that_builds_it():
     layers = stack((32, 32, 4), ("conv", "conv", conv))
     boards = [load_board(Path("nowhere"), name) for name in ("kcu116", "ulx3s")]
     rtl, cpp = (
-        make_plan(layers, HardwareSettings(engine=engine, algorithm="winograd4"), boards)
+        make_plan(layers, HardwareSettings(engine=engine, multipliers=16), boards)
         for engine in ("rtl", "hls")
     )
     assert (rtl.resources, rtl.boards["ulx3s"]) == (cpp.resources, cpp.boards["ulx3s"])
