@@ -1,4 +1,4 @@
-"""Projects as each format version stored them. Their files are never edited or made again.
+"""Projects as each release stored them. Their files are never edited or made again.
 
 scores.npz holds what Keras and the integer reference gave for stripes.npz when it was stored.
 """

@@ -1,0 +1,1 @@
+# The processor owns every pin.
