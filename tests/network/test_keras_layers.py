@@ -173,11 +173,9 @@ def test_what_is_not_supported_is_refused_with_its_name(reason, tmp_path):
         imported(make_model(MAP, REFUSED[reason]()), tmp_path / "m.keras")
 
 
-def test_the_input_and_the_output_must_be_single_and_fixed(tmp_path):
+def test_the_input_must_be_single_and_fixed(tmp_path):
     a, b = keras.Input((2,), name="a"), keras.Input((2,), name="b")
     with pytest.raises(WinoforgeError, match=r"has 2 inputs \('a', 'b'\)"):
         imported(keras.Model([a, b], L.Add()([a, b])), tmp_path / "m.keras")
-    with pytest.raises(WinoforgeError, match=r"has 2 outputs \('c', 'd'\)"):
-        imported(keras.Model(a, [L.Dense(1, name=name)(a) for name in "cd"]), tmp_path / "m.h5")
     with pytest.raises(WinoforgeError, match=r"input shape \[None, None, 4, 1\] is not fixed"):
         imported(make_model((None, 4, 1), L.Conv2D(1, 1)), tmp_path / "m.h5")

@@ -19,7 +19,7 @@ def build(tmp_path, monkeypatch):
     """Writes project.yaml, and runs these groups of steps."""
     monkeypatch.chdir(tmp_path)
     # TensorFlow takes its settings only once in a process.
-    monkeypatch.setattr(stage, "_start_tensorflow", lambda threads, device: None)
+    monkeypatch.setattr(stage, "start_tensorflow", lambda threads, device: None)
 
     def run(groups="data training quantize", **settings):
         usual = {"dataset": {"source": "data.npz"}, "hardware": {"multipliers": 16}}
