@@ -15,6 +15,8 @@ from winoforge.kernels.timeline import Timeline
 
 
 class InTurns(Streaming):
+    takes_turns = True
+
     @classmethod
     @abstractmethod
     def turns(cls, layer: IntLayer) -> list[int]:

@@ -83,7 +83,11 @@ def unbuffered(chosen: Choice) -> list[Design]:
 def _lanes(chosen: Choice) -> dict[str, int]:
     """Of each stream, by its producer."""
     widest = max(k.input_lanes for k in chosen.values() if INPUT in k.layer.inputs)
-    return {INPUT: widest} | {name: kernel.output_lanes for name, kernel in chosen.items()}
+    lanes = {INPUT: widest} | {name: kernel.output_lanes for name, kernel in chosen.items()}
+    for kernel in chosen.values():
+        for source in kernel.layer.inputs if kernel.takes_turns else ():
+            lanes[source] = max(lanes[source], kernel.input_lanes)
+    return lanes
 
 
 def _designs(chosen: Choice, lanes: Mapping[str, int]) -> dict[str, Design]:
