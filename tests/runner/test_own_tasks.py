@@ -139,7 +139,7 @@ def test_variables_reach_get_var_even_if_they_look_like_keys(project):
         ("quantise.bits=4", "quantize"),
         ("sed=1", "seed"),
         ("bords=[]", "boards"),
-        ("epochs=3", "train.epochs"),
+        ("epochs=3", "train.epochs or quantize.aware.epochs"),
     ],
 )
 def test_a_misspelt_key_is_an_error_beside_the_users_variables(project, word, meant):
