@@ -42,6 +42,7 @@ template <class C>
 void global_pool(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out) {
   constexpr int kLanes = C::kInputLanes, kGroups = C::kChannels / kLanes;
   constexpr int kBits = C::kInputBits, kPixels = C::kHeight * C::kWidth;
+  constexpr int kFraction = C::kFractionBits;  // a mean's step is this many bits finer
   static_assert(C::kChannels % kLanes == 0, "a step's channels must divide the map's");
   GroupAccumulator<C::kMaximum, pooled_bits(C::kMaximum, kBits, kPixels), kLanes, kPixels, kGroups>
       accumulator;
@@ -54,7 +55,8 @@ global_pool:
     if (!accumulator.add(values)) continue;
     for (int i = 0; i < (C::kMaximum ? 0 : kLanes); ++i) {
 #pragma HLS unroll
-      values[i] = fixed_mean<kBits, kPixels>(values[i]);
+      values[i] = fixed_mean<kBits + kFraction, kPixels>(values[i] * (1 << kFraction));
+      if (kFraction != 0) values[i] = clip(values[i] + C::kOffset, C::kLow, C::kHigh);
     }
     Output<C>::write(out, values);
   }

@@ -4,7 +4,12 @@ module wf_global_pool #(
     parameter int MAXIMUM = 0,
     parameter int AREA = 6,
     parameter int DEPTH = 2,
-    parameter int LANES = 1
+    parameter int LANES = 1,
+    // A mean with a finer step than its input's is moved by OFFSET, and then clipped.
+    parameter int FRACTION_BITS = 0,
+    parameter int OFFSET = 0,
+    parameter int LOW = -(2 ** (BITS - 1)),
+    parameter int HIGH = 2 ** (BITS - 1) - 1
 ) (
     input  logic                  clk,
     input  logic                  rst_n,
@@ -66,10 +71,28 @@ module wf_global_pool #(
     assign results = totals;
     assign results_valid = totals_valid;
   end else begin : g_mean
-    wf_mean #(.BITS(BITS), .MAX_COUNT(AREA), .LANES(LANES)) mean (
+    localparam int MEAN_BITS = BITS + FRACTION_BITS, FINE_BITS = SUM_BITS + FRACTION_BITS;
+    logic [LANES*FINE_BITS-1:0] fine_totals;
+    logic [LANES*MEAN_BITS-1:0] means;
+
+    wf_mean #(.BITS(MEAN_BITS), .MAX_COUNT(AREA), .LANES(LANES)) divide (
         .clk, .rst_n, .en(in_ready), .count(COUNT_BITS'(AREA)),
-        .in_data(totals), .in_valid(totals_valid), .out_data(results), .out_valid(results_valid)
+        .in_data(fine_totals), .in_valid(totals_valid), .out_data(means), .out_valid(results_valid)
     );
+    for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
+      wire signed [MEAN_BITS-1:0] mean = means[lane*MEAN_BITS+:MEAN_BITS];
+      assign fine_totals[lane*FINE_BITS+:FINE_BITS] =
+          FINE_BITS'(totals[lane*SUM_BITS+:SUM_BITS]) << FRACTION_BITS;
+      if (FRACTION_BITS == 0) begin : g_whole
+        assign results[lane*BITS+:BITS] = mean;
+      end else begin : g_clipped
+        // The limits are moved in place of the mean, so that no comparison waits for the adder.
+        wire signed [MEAN_BITS:0] wide = (MEAN_BITS + 1)'(mean);
+        assign results[lane*BITS+:BITS] =
+            wide < (MEAN_BITS + 1)'(LOW - OFFSET) ? BITS'(LOW) :
+            wide > (MEAN_BITS + 1)'(HIGH - OFFSET) ? BITS'(HIGH) : BITS'(mean) + BITS'(OFFSET);
+      end
+    end
   end
 
   wf_skid #(.WIDTH(LANES * BITS)) skid (

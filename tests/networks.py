@@ -157,6 +157,22 @@ def designs(layer, algorithm=None, fused_pool=False):
     return [kernel.design("dut") for kernel in found.values()]
 
 
+def finer_means():
+    """Global means with fraction bits. Their zero points make them clip at either end or both."""
+    cases = [
+        ((8, 8, 4), 8, -128, 2),
+        ((7, 7, 2), 8, 3, 2),
+        ((1, 3, 3), 4, 5, 1),
+        ((2, 2, 1), 7, 0, 2),
+    ]
+    return [
+        int_layer("global_avg_pool", shape, bits=bits, zero_point=zero).model_copy(
+            update={"fraction_bits": fraction}
+        )
+        for shape, bits, zero, fraction in cases
+    ]
+
+
 @st.composite
 def layers_for(draw, algorithm):
     """Small layers, mostly odd and non-square, that `algorithm` can build."""

@@ -14,7 +14,7 @@ from tests.hls.layers import (
     stimuli,
     written,
 )
-from tests.networks import int_layer
+from tests.networks import finer_means, int_layer
 
 SAME_3X3 = {"kernel": (3, 3), "padding": "same"}
 
@@ -66,6 +66,7 @@ def test_shapes_that_have_broken_other_tools(job):
             design_with(layer("avg_pool", **SAME_3X3), pixels=3, rows=3),
             design_with(layer("max_pool", padding=(2, 3, 1, 2), pad_with_zeros=True)),
             design_with(int_layer("global_avg_pool", (99, 101, 2), bits=16), channels=2),
+            *map(design_with, finer_means()),
             design_with(int_layer("avg_pool", (33, 31, 1), kernel=(33, 31), bits=16)),
             design_with(layer("dense", (1, 1, 30), filters=3), channels=5),
         ],

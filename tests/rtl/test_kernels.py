@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 
-from tests.networks import designs_for, random_arrays, samples
+from tests.networks import designs as every_design
+from tests.networks import designs_for, finer_means, random_arrays, samples
 from tests.rtl.rack import Rack
 from winoforge.quantize.reference import run_layer
 
@@ -56,6 +57,8 @@ def expected_stream(design, arrays, inputs):
 def test_kernel_equals_the_reference_on_every_bit(algorithm, tmp_path):
     rng = np.random.default_rng(1)
     designs = drawn_designs(algorithm, DRAWS[algorithm])
+    if algorithm == "global_pool":
+        designs += [list(every_design(layer))[-1] for layer in finer_means()]
     arrays = [random_arrays(design.layer, rng) for design in designs]
     rack = Rack(tmp_path, designs, arrays)
 

@@ -94,7 +94,7 @@ class Student:
             reals = [x * scales[name] for x, name in zip(maps, layer.inputs, strict=True)]
             smooth = run_node(layer, {}, reals) / scales[layer.name]
         else:
-            smooth = op_of(layer).run_tensors(tf, layer, {}, maps)
+            smooth = op_of(layer).run_tensors(tf, layer, {}, maps) * 2.0**layer.fraction_bits
 
         def with_gradient(x: Any) -> Any:
             values = tf.numpy_function(exact, maps, tf.float32, stateful=False)

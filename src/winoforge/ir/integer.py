@@ -55,6 +55,7 @@ class IntLayer(Node):
     weight_bits: int = 0
     low: int
     high: int
+    fraction_bits: int = 0  # a global mean's step is this many bits finer than its input's
 
     @property
     def input_format(self) -> Format:

@@ -15,6 +15,7 @@ from winoforge.kernels.pooling import count_pooling, divider_latency, mean_delay
 from winoforge.kernels.sources import Constants, Hls, Parameters, Rtl
 from winoforge.kernels.streaming import Streaming
 from winoforge.kernels.timeline import Timeline
+from winoforge.ops.pool import mean_offset
 
 
 @final
@@ -66,10 +67,16 @@ class GlobalPool(Streaming):
             yield Memory("buffers", lanes * bits, layer.input_shape[2] // lanes)
 
     def rtl(self, design: Design) -> Rtl:
-        sizes: Parameters = {"AREA": self.area, "DEPTH": self.layer.input_shape[2]}
-        sizes["MAXIMUM"] = takes_maximum(self.layer)
+        layer = self.layer
+        sizes: Parameters = {"AREA": self.area, "DEPTH": layer.input_shape[2]}
+        sizes["MAXIMUM"] = takes_maximum(layer)
+        if layer.fraction_bits:
+            sizes |= {"FRACTION_BITS": layer.fraction_bits, "OFFSET": mean_offset(layer)}
+            sizes |= {"LOW": layer.low, "HIGH": layer.high}
         return Rtl((self.one_stage("wf_global_pool", sizes),))
 
     def hls(self, design: Design) -> Hls:
-        own: dict[str, Constants] = {"The operation.": {"Maximum": takes_maximum(self.layer)}}
-        return Hls("wf_global_pool.h", "global_pool<Config>", self.layer_constants(design) | own)
+        own: Constants = {"Maximum": takes_maximum(self.layer)}
+        own |= {"FractionBits": self.layer.fraction_bits, "Offset": mean_offset(self.layer)}
+        constants = self.layer_constants(design) | {"The operation.": own}
+        return Hls("wf_global_pool.h", "global_pool<Config>", constants)

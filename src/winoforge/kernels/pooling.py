@@ -11,7 +11,7 @@ def takes_maximum(layer: IntLayer) -> bool:
 
 
 def divider_latency(layer: IntLayer) -> int:
-    return 0 if takes_maximum(layer) else layer.input_format.bits
+    return 0 if takes_maximum(layer) else layer.input_format.bits + layer.fraction_bits
 
 
 def mean_delay(layer: IntLayer, cells: int) -> int:
@@ -21,9 +21,9 @@ def mean_delay(layer: IntLayer, cells: int) -> int:
 
 def count_pooling(logic: Logic, layer: IntLayer, lanes: int, taps: int, cells: int) -> None:
     """Each lane takes `taps` of its window's `cells` in a step."""
-    bits = layer.input_format.bits
+    bits = layer.input_format.bits + layer.fraction_bits
     if takes_maximum(layer):
         logic.adders(2 * lanes * taps * bits)
     else:
-        sums = taps + 2 + (bits if cells & (cells - 1) else 0)
+        sums = taps + 2 + bool(layer.fraction_bits) + (bits if cells & (cells - 1) else 0)
         logic.adders(lanes * sums * (bits + cells.bit_length()))

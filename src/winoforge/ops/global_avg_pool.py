@@ -1,4 +1,9 @@
-"""The mean of each channel. In integers it is `(sum + count // 2) // count`, rounding down."""
+"""The mean of each channel. In integers, with a division that rounds down, it is
+
+    clip(((sum << fraction_bits) + count // 2) // count + offset, low, high)
+
+The offset keeps the zero point where it was. Without fraction bits it is 0, and nothing is clipped.
+"""
 
 from collections.abc import Sequence
 from math import prod
@@ -11,12 +16,14 @@ from winoforge.ir.bundle import Arrays
 from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
 from winoforge.ops.op import Floats, KerasSite, Tensors
-from winoforge.ops.pool import GlobalPool
+from winoforge.ops.pool import GlobalPool, mean_offset
 
 
 @final
 class GlobalAvgPool(GlobalPool):
     op: Literal["global_avg_pool"] = "global_avg_pool"
+
+    takes_fraction_bits = True
 
     def in_keras(self, inputs: Sequence[Any], site: KerasSite) -> Any:
         return site.keras.layers.GlobalAveragePooling2D(keepdims=True)(inputs[0])
@@ -32,6 +39,6 @@ class GlobalAvgPool(GlobalPool):
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:
         count = prod(layer.input_shape[:2])
-        return np.asarray(
-            (maps[0].sum(axis=(1, 2), keepdims=True, dtype=np.int64) + count // 2) // count
-        )
+        sums = maps[0].sum(axis=(1, 2), keepdims=True, dtype=np.int64) << layer.fraction_bits
+        means = (sums + count // 2) // count
+        return np.asarray(np.clip(means + mean_offset(layer), layer.low, layer.high))

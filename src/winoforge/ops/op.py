@@ -162,6 +162,7 @@ class Computed(Op):
     selects: ClassVar[bool] = False
     # Without its activation, constants added to its inputs' channels add constants to its own.
     passes_offsets: ClassVar[bool] = True
+    takes_fraction_bits: ClassVar[bool] = False  # see `IntLayer`
 
     @classmethod
     @abstractmethod

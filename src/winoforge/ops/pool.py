@@ -6,6 +6,7 @@ from typing import Any
 
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape
+from winoforge.ir.integer import IntLayer
 from winoforge.ir.node import Node
 from winoforge.ops.draft import Draft
 from winoforge.ops.op import (
@@ -75,3 +76,8 @@ class Pool(Sliding, Routing):
             return node
         window = {"kernel": (1, 1), "stride": (1, 1), "pad_with_zeros": False}
         return node.model_copy(update={"op": cls.over_whole_map().key(), **window})
+
+
+def mean_offset(layer: IntLayer) -> int:
+    """What sets the zero point right, in a mean with fraction bits."""
+    return layer.output_format.zero_point - (layer.input_format.zero_point << layer.fraction_bits)

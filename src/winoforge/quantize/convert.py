@@ -13,7 +13,7 @@ from winoforge.ir.walk import outputs_of
 from winoforge.network.lower import Lowered
 from winoforge.ops.table import op_of
 from winoforge.quantize.calibration import Calibration
-from winoforge.quantize.formats import integer_layers, layers_in, tensor_formats
+from winoforge.quantize.formats import integer_layers, layers_in, tensor_formats, with_finer_means
 from winoforge.quantize.kept import fit_exactly, is_exact
 from winoforge.quantize.reference import quantize_input, run_layer
 from winoforge.quantize.scales import choose_scales
@@ -25,7 +25,7 @@ def convert(calibration: Calibration, widths: Widths) -> IntNetwork:
     """Each layer is fitted to what the integer layers before it really give."""
     network = calibration.network
     formats = tensor_formats(network.nodes, widths, calibration.input_range)
-    layers = layers_in(network.nodes, widths, formats)
+    layers = with_finer_means(network.nodes, layers_in(network.nodes, widths, formats))
     scales = choose_scales(calibration, layers, formats)
     seen = calibration.tensors[INPUT].extremes
     graph = _graph(network, formats[INPUT], layers, scales).model_copy(

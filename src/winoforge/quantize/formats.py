@@ -4,18 +4,19 @@ Weights have no say here, so that training again leaves the logic as it is.
 """
 
 from collections.abc import Mapping, Sequence
-from math import inf
+from math import inf, prod
 
 from winoforge.config.quantize import QuantizeSettings
 from winoforge.ir.integer import Format, IntLayer, Range
 from winoforge.ir.node import INPUT, Node
 from winoforge.ir.walk import walk
 from winoforge.ops.table import op_of
-from winoforge.quantize.kept import kept_format, tensor_grids
+from winoforge.quantize.kept import is_exact, kept_format, tensor_grids
 from winoforge.quantize.ties import final_averages, format_groups, scale_groups
 from winoforge.quantize.widths import Widths, widths_for
 
 _NARROW_BITS = 8  # wider tensors have codes to spare
+_TWO_BITS_CELLS = 48  # the mean of so many is quieter than one value by well over two bits
 
 
 def integer_layers(
@@ -27,7 +28,8 @@ def integer_layers(
         formats = {name: Format(bits=bits) for name, bits in widths.activations.items()}
     else:
         formats = tensor_formats(nodes, widths, input_range)
-    return layers_in(nodes, widths, formats)
+    layers = layers_in(nodes, widths, formats)
+    return layers if settings.format else with_finer_means(nodes, layers)
 
 
 def layers_in(
@@ -47,6 +49,30 @@ def layers_in(
             )
         )
     return tuple(layers)
+
+
+def with_finer_means(nodes: Sequence[Node], layers: Sequence[IntLayer]) -> tuple[IntLayer, ...]:
+    """A mean of many cells is far smaller than their peaks, so it gets a finer step than theirs.
+
+    Where it is not smaller, their step is made coarser, and averaging takes that noise out again.
+    That is no option for a map that anything else reads, or whose range is given.
+    """
+    bounds, grids, finer = tensor_bounds(nodes, None), tensor_grids(nodes), {}
+    for group in () if is_exact(nodes) else scale_groups(nodes):
+        inner = {n for node in nodes if node.name in group for n in node.inputs}
+        averages = final_averages(nodes, group)
+        if INPUT in group or not all(op_of(node).takes_fraction_bits for node in averages):
+            continue
+        for node in averages:
+            calibrated = bounds[node.name][1] == inf or len(grids.keys() & group) > 1
+            if calibrated and node.name not in inner:
+                finer[node.name] = 2 if prod(node.input_shape[:2]) >= _TWO_BITS_CELLS else 1
+    return tuple(
+        layer.model_copy(update={"fraction_bits": finer[layer.name]})
+        if layer.name in finer and layer.output_format.bits <= _NARROW_BITS
+        else layer
+        for layer in layers
+    )
 
 
 def tensor_formats(

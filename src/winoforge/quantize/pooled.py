@@ -1,7 +1,7 @@
 """The scale of tensors that end in an average, chosen by what rounding really does to it.
 
-An average has the step of its input, though it is far smaller than that input's peaks. Clipping a
-peak costs it little, and often nothing where a ReLU follows. No one tensor's values show that.
+An average's step is tied to its input's, though it is far smaller than that input's peaks. Clipping
+a peak costs it little, and often nothing where a ReLU follows. No one tensor's values show that.
 """
 
 from collections.abc import Mapping
@@ -24,9 +24,16 @@ _FEWEST_IMAGES = 64  # fewer would show too little of the peaks that are to be c
 
 
 def refined_scale(
-    calibration: Calibration, group: Group, formats: Mapping[str, Format], scale: float
+    calibration: Calibration,
+    group: Group,
+    formats: Mapping[str, Format],
+    gains: Mapping[str, int],
+    scale: float,
 ) -> float:
-    """`scale` or a finer one. It is unchanged unless only averages of many cells are read."""
+    """`scale` or a finer one. It is unchanged unless only averages of many cells are read.
+
+    A tensor's own step is the group's divided by its gain.
+    """
     network = calibration.network
     read, size = final_averages(network.nodes, group), batch_size(network.nodes)
     inner = [n for n in network.nodes if n.name in group and op_of(n).ties() != "nothing"]
@@ -47,6 +54,6 @@ def refined_scale(
             got = {name: rounded(exact[name], step, formats[name]) for name in entering}
             for node in inner:
                 result = run_node(node, {}, [got[name] for name in node.inputs])
-                got[node.name] = rounded(result, step, formats[node.name])
+                got[node.name] = rounded(result, step / gains[node.name], formats[node.name])
             errors[number] += sum(np.square(got[n.name] - exact[n.name]).sum() for n in read)
     return float(scale * _FRACTIONS[errors.argmin()])

@@ -31,6 +31,8 @@ def choose_scales(
         name: (max(low, needed[name][0]), min(high, needed[name][1]))
         for name, (low, high) in bounds.items()
     }
+    # Until the end, a finer mean counts as a tensor of its group's scale that is so much larger.
+    gains = {INPUT: 1} | {layer.name: 1 << layer.fraction_bits for layer in layers}
     # A selection commutes with rounding, so only the error of the values that survive it matters.
     judged = {name for n in layers if not op_of(n).selects for name in n.inputs}
     judged.update(output_names(layers))
@@ -48,27 +50,28 @@ def choose_scales(
         elif calibration.input_range and routed.issuperset(group):
             scale = input_step(bounds[INPUT], bits)
         else:
-            seen = {name: _values(calibration.tensors[name], limits[name]) for name in group}
+            seen = {n: _values(calibration.tensors[n], limits[n]) * gains[n] for n in group}
             scale = max(_covering((x.min(), x.max()), formats[n]) for n, x in seen.items()) or 1.0
             if bits > _CLIPPING_BITS:
                 scale *= 2 ** ((bits - _CLIPPING_BITS) / _BITS_PER_DOUBLED_RANGE)
             elif group not in scores:
                 sampled = [
-                    (seen[name], formats[name], weight)
+                    (seen[name], formats[name], weight / gains[name] ** 2)
                     for name, weight in _importance(group, layers).items()
                     if name in judged
                 ]
-                scale = refined_scale(calibration, group, formats, _least_error(scale, sampled))
-            kept = {name: np.clip(calibration.tensors[name].kept, *limits[name]) for name in group}
+                scale = _least_error(scale, sampled)
+                scale = refined_scale(calibration, group, formats, gains, scale)
+            kept = {n: np.clip(calibration.tensors[n].kept, *limits[n]) * gains[n] for n in group}
             scale = max(
                 scale, *(_covering((x.min(), x.max()), formats[n]) for n, x in kept.items())
             )
-            scale = min(scale, max(_covering(limits[name], formats[name]) for name in group))
+            scale = min(scale, max(_covering(limits[n], formats[n]) * gains[n] for n in group))
         scales |= dict.fromkeys(group, scale or 1.0)
     pin_scales(scales, nodes, groups, formats)
-    _coarsen_for_weights(scales, groups, layers, calibration)
+    _coarsen_for_weights(scales, gains, groups, layers, calibration)
     pin_scales(scales, nodes, groups, formats)
-    return scales
+    return {name: scale / gains[name] for name, scale in scales.items()}
 
 
 def needed_ranges(nodes: Sequence[Node], formats: Mapping[str, Format]) -> dict[str, Range]:
@@ -122,6 +125,7 @@ def _least_error(widest: float, tensors: list[tuple[np.ndarray, Format, float]])
 
 def _coarsen_for_weights(
     scales: dict[str, float],
+    gains: Mapping[str, int],
     groups: list[Group],
     layers: Sequence[IntLayer],
     calibration: Calibration,
@@ -145,7 +149,7 @@ def _coarsen_for_weights(
     for _ in range(len(groups) + 1):
         coarsened = []
         for layer, step in weight_steps:
-            least = scales[layer.inputs[0]] * step
+            least = scales[layer.inputs[0]] * step / gains[layer.inputs[0]]
             if least > scales[layer.name]:
                 scales.update(dict.fromkeys(group_of[layer.name], least))
                 coarsened.append(layer.name)
