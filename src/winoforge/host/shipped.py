@@ -32,6 +32,7 @@ _RUNTIME = (
     "selftest_command",
     "target",
     "transport",
+    "weights",
 )
 
 

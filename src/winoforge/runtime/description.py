@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,13 @@ from winoforge.runtime.layout import Record
 from winoforge.runtime.outputs import Output
 from winoforge.runtime.preprocess import Preprocessing
 from winoforge.runtime.ranges import DataRange
+from winoforge.runtime.weights import FILE as WEIGHTS_FILE
+from winoforge.runtime.weights import Weights
 
 FILE = "accelerator.json"
-VERSION = 3
+VERSION = 4
+_WITHOUT_WEIGHTS = 3  # the version of a folder that has none to load, which older runtimes can read
+_COPY_AGAIN = "Copy the deployment folder again."
 
 
 @dataclass(frozen=True)
@@ -39,19 +43,26 @@ class Model:
 class Hardware:
     board: str
     kind: str  # which of `drivers.DRIVERS` reaches it
-    identity: str  # 16 bytes in hex
+    identity: str  # the bitstream's, 16 bytes in hex. With `weights`, it covers the logic alone
     image: Record
     scores: Record
     seconds_per_image: float  # of a lone image, at most; for time limits only
     baud: int | None = None
     core_images_per_second: float | None = None  # from the plan's cycles
+    # New in format 4, which stores their identity here, and the rest in a file of their own.
+    weights: Weights | None = None
 
 
 def save_description(folder: Path, model: Model, hardware: Hardware) -> None:
+    stored = asdict(replace(hardware, weights=None))
+    del stored["weights"]
+    if hardware.weights:
+        stored["weights"] = hardware.weights.identity.hex()
+        (folder / WEIGHTS_FILE).write_bytes(hardware.weights.data)
     record = {
-        "version": VERSION,
+        "version": VERSION if hardware.weights else _WITHOUT_WEIGHTS,
         "model": asdict(model) | {"preprocessing": json.loads(model.preprocessing.to_json())},
-        "hardware": asdict(hardware),
+        "hardware": stored,
     }
     (folder / FILE).write_text(json.dumps(record, indent=2) + "\n")
 
@@ -77,12 +88,28 @@ def load_description(folder: Path) -> tuple[Model, Hardware]:
                 parts=tuple(Output(**_fields(each)) for each in model.get("parts", ())),
                 codings=tuple(Coding(**_fields(each)) for each in model.get("codings", ())),
             ),
-            Hardware(**(hardware | records)),
+            Hardware(**(hardware | records | {"weights": _weights(folder, hardware)})),
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
+        raise WinoforgeError(f"{path}: cannot be read ({error}). {_COPY_AGAIN}") from error
+
+
+def _weights(folder: Path, hardware: dict[str, Any]) -> Weights | None:
+    if hardware.get("weights") is None:
+        return None
+    path = folder / WEIGHTS_FILE
+    weights = Weights.read(path, _COPY_AGAIN)
+    if weights.logic.hex() != hardware["identity"]:
         raise WinoforgeError(
-            f"{path}: cannot be read ({error}). Copy the deployment folder again."
-        ) from error
+            f"{path}: was made for other logic ({weights.logic.hex()}) than this folder's "
+            f"({hardware['identity']}). {_COPY_AGAIN}"
+        )
+    if weights.identity.hex() != hardware["weights"]:
+        raise WinoforgeError(
+            f"{path}: is from another training than {FILE}, which has the scales that go with the "
+            "weights. Copy the two together."
+        )
+    return weights
 
 
 def _fields(record: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 The drivers use it as it is. The RTL's constants, the C header and the manual's table come from it.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 WINDOW_BYTES = 0x20000
 SIGNATURE_VALUE = 0x57460001  # "WF", then the version of this map
@@ -128,3 +128,42 @@ REGISTERS = (
     IMAGE_ADDRESS_LOW,
     IMAGE_ADDRESS_HIGH,
 )
+
+# Only a shell whose weights the host loads has the rest.
+WEIGHTS = Register(
+    "WEIGHTS",
+    0x58,
+    "read",
+    "`missing` is set at power-on and by a write to `WEIGHTS_DATA`, until all of the weights are "
+    "in and checked. A start then runs nothing, and sets bit 4 of `ERRORS`, `weights`",
+    {"missing": 0},
+)
+WEIGHTS_DATA = Register(
+    "WEIGHTS_DATA",
+    0x5C,
+    "write",
+    "Takes the next word of `weights.bin`, or after `RESET` the first. It is ignored unless "
+    "`ap_idle` is set",
+)
+WEIGHTS_IDENTITY = tuple(
+    Register(
+        f"WEIGHTS_IDENTITY_{word}",
+        0x60 + 4 * word,  # a multiple of 16, as for IDENTITY
+        "read",
+        f"Word {word} of the weights' identity, or 0 while they are missing",
+    )
+    for word in range(4)
+)
+WEIGHT_REGISTERS = (WEIGHTS, WEIGHTS_DATA, *WEIGHTS_IDENTITY)
+ERRORS_WITH_WEIGHTS = replace(
+    ERRORS,
+    meaning=f"{ERRORS.meaning}; the `weights` were missing, and nothing ran",
+    bits={**ERRORS.bits, "weights": 4},
+)
+
+
+def registers_of(loadable: bool) -> tuple[Register, ...]:
+    if not loadable:
+        return REGISTERS
+    kept = (ERRORS_WITH_WEIGHTS if each is ERRORS else each for each in REGISTERS)
+    return (*kept, *WEIGHT_REGISTERS)

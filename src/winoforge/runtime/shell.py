@@ -8,7 +8,8 @@ from typing import Protocol
 from winoforge.runtime import registers as reg
 from winoforge.runtime.description import Hardware
 from winoforge.runtime.errors import WinoforgeError
-from winoforge.runtime.transport import check_identity, wait_until
+from winoforge.runtime.transport import check_identity, ensure_weights, wait_until
+from winoforge.runtime.weights import Weights
 
 NO_ANSWER = 0xFFFFFFFF  # what PCIe gives for a read that nothing answers
 ERRORS = {
@@ -16,6 +17,7 @@ ERRORS = {
     "write": "memory refused a write of the scores",
     "alignment": "an address is no multiple of the bus width",
     "framing": "the DMA's packet did not end with the batch",
+    "weights": "the weights were missing",
 }
 
 
@@ -33,7 +35,10 @@ class ShellDriver:
         self._images = 0
 
     def prepare(self) -> None:
-        """Makes sure of the bitstream before any write, then clears what an earlier run left."""
+        """Makes sure of the bitstream before any write, then clears what an earlier run left.
+
+        Last, it loads the weights, if the bitstream takes them and does not have them yet.
+        """
         board = self._hardware.board
         signature = self._read(reg.SIGNATURE)
         if signature != reg.SIGNATURE_VALUE:
@@ -41,7 +46,7 @@ class ShellDriver:
                 f"{board}: the FPGA holds no design of this winoforge (its signature reads "
                 f"0x{signature:08X}). Load the bitstream with `doit program:{board}`."
             )
-        check_identity(self._hardware, struct.pack("<4I", *map(self._read, reg.IDENTITY)))
+        check_identity(self._hardware, self._identity(reg.IDENTITY))
         uncalibrated = reg.MEMORY.mask("uncalibrated")
         if not wait_until(lambda: not self._read(reg.MEMORY) & uncalibrated, self._timeout):
             raise WinoforgeError(
@@ -54,6 +59,7 @@ class ShellDriver:
                 f"{board}: the core cannot be reset, because memory has not answered for "
                 f"{self._timeout:g} s. Load the bitstream again, and check the memory variant."
             )
+        ensure_weights(self._hardware, lambda: self._identity(reg.WEIGHTS_IDENTITY), self._load)
 
     def point_at(self, images: int, scores: int) -> None:
         self._write(reg.IMAGE_ADDRESS_LOW, images & 0xFFFFFFFF)
@@ -72,7 +78,8 @@ class ShellDriver:
         ended = wait_until(lambda: self._read(reg.CONTROL) & reg.CONTROL.mask("ap_done"), limit)
         errors, done = self._read(reg.ERRORS), self._read(reg.IMAGES_DONE)
         if errors:
-            causes = [text for flag, text in ERRORS.items() if errors & reg.ERRORS.mask(flag)]
+            mask = reg.ERRORS_WITH_WEIGHTS.mask
+            causes = [text for flag, text in ERRORS.items() if errors & mask(flag)]
             raise WinoforgeError(f"{board}: {', and '.join(causes)}. Load the bitstream again.")
         if not ended:
             raise WinoforgeError(
@@ -80,9 +87,18 @@ class ShellDriver:
                 "The next call resets the core; if it stops again, load the bitstream again."
             )
 
+    def _load(self, weights: Weights) -> None:
+        """The reset just before has made the shell expect the file's first word."""
+        for (word,) in struct.iter_unpack("<I", weights.data):
+            self._write(reg.WEIGHTS_DATA, word)
+        wait_until(lambda: not self._read(reg.WEIGHTS), self._timeout)
+
+    def _identity(self, words: tuple[reg.Register, ...]) -> bytes:
+        return struct.pack("<4I", *(self._bus.read(word.offset) for word in words))
+
     def _read(self, register: reg.Register) -> int:
         value = self._bus.read(register.offset)
-        if value == NO_ANSWER and register not in reg.IDENTITY:
+        if value == NO_ANSWER:
             raise WinoforgeError(
                 f"{self._hardware.board}: the registers do not answer. After loading a bitstream "
                 "into a PCIe card, restart the host without cutting the card's power."

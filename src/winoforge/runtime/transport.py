@@ -10,6 +10,7 @@ from pathlib import Path
 from winoforge.runtime.description import Hardware
 from winoforge.runtime.errors import WinoforgeError
 from winoforge.runtime.layout import Integers
+from winoforge.runtime.weights import Weights
 
 SPIN_SECONDS = 0.002  # short waits are polled flat out, since a sleep can take longer than they do
 
@@ -58,8 +59,27 @@ def wait_until(condition: Callable[[], object], seconds: float) -> bool:
 
 def check_identity(hardware: Hardware, found: bytes) -> None:
     if found.hex() != hardware.identity:
+        other = "other logic than the weights are for" if hardware.weights else "another build"
         raise WinoforgeError(
-            f"{hardware.board}: the bitstream is of another build (its identity is {found.hex()}, "
+            f"{hardware.board}: the bitstream is of {other} (its identity is {found.hex()}, "
             f"and this build's is {hardware.identity}). "
             f"Make and load this build's with `doit program:{hardware.board}`."
+        )
+
+
+def ensure_weights(
+    hardware: Hardware, held: Callable[[], bytes], load: Callable[[Weights], None]
+) -> None:
+    """Loads the weights unless the board has them already. Its logic must have been checked.
+
+    `held` gives the identity of the board's weights, which is zeros unless they are whole.
+    """
+    weights = hardware.weights
+    if weights is None or held() == weights.identity:
+        return
+    load(weights)
+    if held() != weights.identity:
+        raise WinoforgeError(
+            f"{hardware.board}: the weights did not arrive whole, so the board gives no scores. "
+            "Try again; if it fails again, load the bitstream again."
         )

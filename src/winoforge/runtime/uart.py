@@ -14,11 +14,13 @@ from pathlib import Path
 from winoforge.runtime.description import Hardware
 from winoforge.runtime.errors import WinoforgeError
 from winoforge.runtime.layout import Integers, Record
-from winoforge.runtime.transport import Driver, check_identity
+from winoforge.runtime.transport import Driver, check_identity, ensure_weights, wait_until
+from winoforge.runtime.weights import IDENTITY_BYTES, Weights
 
 END, ESC, ESC_END, ESC_ESC = b"\xc0", b"\xdb", b"\xdc", b"\xdd"
-OPEN, EXCHANGE = 1, 2
+OPEN, EXCHANGE, LOAD = 1, 2, 3
 ROOM = 0x80  # in a reply: the next request may carry a full payload
+LOADED = 0x40  # in a reply: the weights that were sent since LOAD are all in, and checked
 MAX_PAYLOAD = 2040
 BATCH_BYTES = 1 << 16
 QUIET_SECONDS = 0.25  # a silence this long means a lost frame; the longest takes 0.1 s to send
@@ -53,6 +55,7 @@ def ulx3s_ports() -> list[str]:
 class Reply:
     room: bool
     payload: bytes
+    loaded: bool = False
 
 
 class Link:
@@ -106,8 +109,8 @@ class Link:
         while arrived := self._port.read(max(self._port.in_waiting, 1)):
             *frames, rest = (rest + arrived).split(END)
             for content in filter(None, map(decode_frame, frames)):
-                if (content[0], content[1] & ~ROOM) == (self._number, command):
-                    return Reply(bool(content[1] & ROOM), content[2:])
+                if (content[0], content[1] & ~(ROOM | LOADED)) == (self._number, command):
+                    return Reply(bool(content[1] & ROOM), content[2:], bool(content[1] & LOADED))
             if time.monotonic() > deadline:
                 break
         return None
@@ -120,6 +123,7 @@ class Uart(Driver):
         self._hardware = hardware
         self._image = Record(hardware.image.values, hardware.image.field_bits, word_bytes=1)
         self._scores = Record(hardware.scores.values, hardware.scores.field_bits, word_bytes=1)
+        self._timeout = timeout
         self._patience = timeout + 2 * hardware.seconds_per_image
         self.batch_size = max(BATCH_BYTES // self._image.size, 1)
         self._link = Link(device, hardware.baud, timeout)
@@ -166,9 +170,30 @@ class Uart(Driver):
         self._link.close()
 
     def _reset(self) -> bool:
-        reply = self._link.ask(OPEN)
-        check_identity(self._hardware, reply.payload)
+        """Makes sure of the bitstream and of any weights, and says whether there is room."""
+        reply = self._open()
+
+        def load(weights: Weights) -> None:
+            nonlocal reply
+            self._send(weights.data)
+            reply = self._open()
+
+        ensure_weights(self._hardware, lambda: reply.payload[IDENTITY_BYTES:], load)
         return reply.room
+
+    def _open(self) -> Reply:
+        reply = self._link.ask(OPEN)
+        check_identity(self._hardware, reply.payload[:IDENTITY_BYTES])
+        return reply
+
+    def _send(self, weights: bytes) -> None:
+        """Returns once the board has them, or has stopped taking them."""
+        reply = self._link.ask(LOAD)
+        for start in range(0, len(weights), MAX_PAYLOAD):
+            if not (reply.room or wait_until(lambda: self._link.ask(EXCHANGE).room, self._timeout)):
+                return
+            reply = self._link.ask(EXCHANGE, weights[start : start + MAX_PAYLOAD])
+        wait_until(lambda: self._link.ask(EXCHANGE).loaded, self._timeout)
 
 
 class NamedUart(Uart):
