@@ -71,9 +71,7 @@ def test_core_equals_the_reference_and_keeps_the_planned_pace(layers, hardware, 
     network, plan = planned(layers, **hardware)
     result = simulate(tmp_path, network, plan)
     assert result.cycles_per_image == plan.cycles_per_image
-    # The estimate takes no buffer to be full. With few multipliers, these branches are 10% later.
-    tight = layers is BRANCHES and plan.multipliers <= 8
-    assert plan.latency_cycles == pytest.approx(result.latency_cycles, rel=0.11 if tight else 0.05)
+    assert plan.latency_cycles == pytest.approx(result.latency_cycles, rel=0.05)
 
     steps = {layer.name: layer.steps for layer in plan.layers}
     assert steps[result.bottleneck] == pytest.approx(plan.cycles_per_image, rel=0.1)

@@ -132,6 +132,10 @@ class Kernel(ABC):
     def earliest(self, given: Sequence[Timeline]) -> Timeline:
         """When the output of a lone image really leaves, if nothing holds it up."""
 
+    def admitted(self, given: Timeline, buffer_rows: int) -> Timeline:
+        """When it has room for the values of a lone image, if its own output is never held up."""
+        return given
+
     @property
     def map(self) -> tuple[int, int, int]:
         """The input as its stages see it: rows, columns and channels."""

@@ -19,7 +19,7 @@ from winoforge.ir.geometry import ceil_div
 from winoforge.ir.integer import IntLayer
 from winoforge.kernels.design import Design, Unroll
 from winoforge.kernels.kernel import HANDOVER, STREAM_LATENCY, Kernel, Schedule, divisors
-from winoforge.kernels.timeline import Floats, Timeline, in_turn
+from winoforge.kernels.timeline import Floats, Timeline, in_turn, latest
 
 MAX_PIXELS = 16  # in one beat or step; beyond this the rotators cost more than they give
 MAX_BANKS = 256  # of one line buffer
@@ -188,8 +188,27 @@ class WindowStage(Kernel):
         """Cycles from a pixel's last value until the zeros behind it are in."""
         return (self.map[2] - self.layer.input_shape[2]) // self.input_lanes + self.extended
 
+    @property
+    def rows_freed(self) -> NDArray[np.int64]:
+        """Input rows that are done with after 0, 1, ... rows of positions."""
+        window, height = self.window, self.map[0]
+        tops = np.arange(1, window.positions[0]) * window.stride[0] - self.layer.padding[0]
+        return np.array([0, *np.clip(tops, 0, height), height])
+
     def earliest(self, given: Sequence[Timeline]) -> Timeline:
-        written, (height, width, _) = given[0].served(self.writing_steps), self.map
+        return self.earliest_rows(self._ready(given[0]), given[0].period)
+
+    def admitted(self, given: Timeline, buffer_rows: int) -> Timeline:
+        height, length = self.map[0], self.compute_steps / self.window.positions[0]
+        ends = np.array([0, *(in_turn(self._ready(given), length) + length)])
+        room = ends[np.searchsorted(self.rows_freed, np.arange(1, height + 1) - buffer_rows)]
+        writing, values = self.writing_steps / height, self.input_values[0] / height
+        written = Timeline.of_bursts(in_turn(room, writing), writing, values, given.period)
+        return latest([given, written])
+
+    def _ready(self, given: Timeline) -> Floats:
+        """When each row of positions has its input."""
+        written, (height, width, _) = given.served(self.writing_steps), self.map
         ready = written.time_of(self.rows_needed / height)
         if self.unroll.eager:
             window = self.window
@@ -200,7 +219,7 @@ class WindowStage(Kernel):
             needed = written.time_of((self.rows_needed[:, None] - 1 + columns / width) / height)
             each = self.compute_steps / len(ready) / across
             ready = (needed - np.arange(across) * each).max(axis=1)
-        return self.earliest_rows(ready + self.zeros_delay, given[0].period)
+        return ready + self.zeros_delay
 
     def earliest_rows(self, ready: Floats, period: int) -> Timeline:
         """`ready` is when each row of positions has its input."""
@@ -218,9 +237,7 @@ class WindowStage(Kernel):
         row_ends = written.time_of(np.ceil(edges[1:] / group) * group / values)
         row_ends = row_ends + group / self.input_lanes + HANDOVER + self.zeros_delay
 
-        count = window.positions[0]
-        tops = np.arange(1, count) * window.stride[0] - self.layer.padding[0]
-        freed = np.array([0, *np.clip(tops, 0, height), height])
+        count, freed = window.positions[0], self.rows_freed
         starts = np.arange(count) * (period / count)
         starts += np.max(row_ends[self.rows_needed - 1] - starts)
 
