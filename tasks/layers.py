@@ -1,7 +1,8 @@
 """What a step on one planned layer reads, which is known only once the plan is made."""
 
+import hashlib
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,4 +26,11 @@ def from_design(
 
 
 def _found(file: Path, find: Callable[[Design], Sequence[Item]]) -> Sequence[Item]:
-    return find(load_layer(file)[0])
+    # By content, since the plan may write the file again during the run.
+    key = file, hashlib.sha256(file.read_bytes() if file.is_file() else b"").digest()
+    return find(_design(*key))
+
+
+@lru_cache(maxsize=1024)
+def _design(file: Path, _digest: bytes) -> Design:
+    return load_layer(file)[0]

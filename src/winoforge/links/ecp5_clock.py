@@ -1,6 +1,7 @@
 """The clocks that an ECP5's PLL can make from 25 MHz."""
 
-from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 from winoforge.links.clock import Clock, refusal
 
@@ -12,8 +13,7 @@ MAX_MHZ = 400
 TOLERANCE_MHZ = 0.05  # so that 83.3 means 83 1/3
 
 
-@dataclass(frozen=True)
-class _Setting:
+class _Setting(NamedTuple):
     input_divider: int
     feedback_divider: int
     output_divider: int
@@ -27,6 +27,7 @@ class _Setting:
         return self.vco_mhz / self.output_divider
 
 
+@cache
 def clock_for(board: str, mhz: float) -> Clock:
     """Of the settings that give `mhz`, the one with the VCO nearest the middle of its range."""
     low, high = VCO_MHZ
@@ -36,16 +37,17 @@ def clock_for(board: str, mhz: float) -> Clock:
         for feedback in range(low * divider // REFERENCE_MHZ, high * divider // REFERENCE_MHZ + 1)
         for output in range(high // MAX_MHZ, MAX_DIVIDER + 1)
     ]
+    near = [clock for clock in clocks if abs(clock.mhz - mhz) <= TOLERANCE_MHZ]
+    if not near:
+        raise refusal(board, mhz, REFERENCE_MHZ, [clock.mhz for clock in clocks])
     best = min(
-        clocks,
+        near,
         key=lambda c: (
             round(abs(c.mhz - mhz), 6),
             c.input_divider,
             abs(2 * c.vco_mhz - low - high),
         ),
     )
-    if abs(best.mhz - mhz) > TOLERANCE_MHZ:
-        raise refusal(board, mhz, REFERENCE_MHZ, [clock.mhz for clock in clocks])
     return Clock(
         mhz=best.mhz,
         reference_mhz=REFERENCE_MHZ,

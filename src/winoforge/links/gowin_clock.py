@@ -1,5 +1,7 @@
 """The clocks that a GW2A's PLL can make from 27 MHz. The limits are those of the speed grade C8."""
 
+from functools import cache
+
 from winoforge.links.clock import Clock, refusal
 
 REFERENCE_MHZ = 27
@@ -10,6 +12,7 @@ OUTPUT_DIVIDERS = (2, 4, 8, 16, 32, 48, 64, 80, 96, 112, 128)
 TOLERANCE_MHZ = 0.05
 
 
+@cache
 def clock_for(board: str, mhz: float) -> Clock:
     """Of the settings that give `mhz`, the one that divides the oscillator least."""
     reference, (low, high) = REFERENCE_MHZ, VCO_MHZ
