@@ -92,8 +92,8 @@ ROUTED = {
     "ulx3s": Case(
         "alexnet_s",
         8,
-        {"images_per_second": 600, "clock_mhz": 75},
-        least={"fmax_mhz": 75, "images_per_second": 600},
+        {"images_per_second": 600, "clock_mhz": 80},
+        least={"fmax_mhz": 80, "images_per_second": 600},
         board="ulx3s",
     ),
     "kernels": Case(

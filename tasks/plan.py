@@ -8,6 +8,7 @@ from winoforge.families.table import FAMILIES
 from winoforge.flows.flow import uram_inputs
 from winoforge.kernels.table import KERNELS, kernels_for
 from winoforge.links.table import LINKS
+from winoforge.ops.table import OPS
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 from winoforge.tasks.layers import PIPELINE, layer_file
@@ -15,13 +16,16 @@ from winoforge.tasks.layers import PIPELINE, layer_file
 
 def steps(context: Context) -> Iterator[Step]:
     hardware = context.project.hardware
+    # A grouped convolution that is set to an algorithm may be built as a plain one.
+    plain = ["conv"] if any(each.algorithm for each in hardware.layers.values()) else []
     yield Step(
         name="plan",
         summary="Choose each layer's algorithm, multipliers and buffers",
         run="winoforge.pipeline.task:plan",
         modules=[
             *context.outline.op_modules(),
-            *KERNELS.modules(kernels_for(context.outline.node_ops)),
+            *OPS.modules(plain),
+            *KERNELS.modules(kernels_for([*context.outline.node_ops, *plain])),
             *FAMILIES.modules(),
         ],
         params={

@@ -12,6 +12,7 @@ from winoforge.engines.cxx import compile_layer
 from winoforge.engines.headers import headers
 from winoforge.kernels.design import save_layer
 from winoforge.pipeline.planner import make_plan
+from winoforge.pipeline.task import arrays_of
 from winoforge.quantize.reference import run_network
 
 
@@ -41,7 +42,7 @@ def prepare(job, network, **hardware):
     inputs = samples(graph.input_shape, graph.input_format, np.random.default_rng(0))
     np.savez(job.output("build/vectors.npz"), inputs=inputs, expected=run_network(network, inputs))
     for layer in plan.layers:
-        make_headers(job, layer.design, network.arrays.get(layer.name, {}))
+        make_headers(job, layer.design, arrays_of(layer.design, network))
         make_object(job, layer.id)
     return plan
 

@@ -41,6 +41,22 @@ def test_at_16_bits_every_multiplier_of_a_convolution_works_on_every_cycle():
     assert plan.fifo_bits == 0
 
 
+def test_spare_multipliers_are_spent_on_logic_only_where_routing_needs_it():
+    asked = {"images_per_second": 600, "clock_mhz": 80}
+    roomy, eased = (plan_for("alexnet_s", boards=[board], **asked) for board in ("kcu116", "ulx3s"))
+    assert roomy.multipliers < 85 < eased.multipliers <= 156
+    assert eased.resources["ecp5"].lut < 30_000 < 50_000 < roomy.resources["ecp5"].lut
+    assert eased.boards["ulx3s"].images_per_second >= 600
+
+
+def test_only_the_default_budget_gives_up_speed_for_a_quick_route():
+    asked, default = (plan_for("alexnet_s", boards=["ulx3s"], multipliers=n) for n in (85, None))
+    assert (asked.multipliers, asked.cycles_per_image) == (85, 122_304)
+    assert default.resources["ecp5"].lut <= 30_000 < asked.resources["ecp5"].lut
+    assert default.multipliers <= 85
+    assert default.cycles_per_image < 1.5 * asked.cycles_per_image
+
+
 def test_at_8_bits_the_larger_tile_is_chosen_and_pools_are_fused():
     plan = plan_for("alexnet_s", multipliers=85)
     assert {layer.algorithm for layer in convolutions(plan)} == {"winograd4_pairs"}

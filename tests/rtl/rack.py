@@ -10,6 +10,7 @@ from winoforge.engines.rtl_files import link_kernels
 from winoforge.engines.sim import Simulator
 from winoforge.engines.verilate import build_bench, build_core
 from winoforge.pipeline.layout import Port
+from winoforge.pipeline.task import arrays_of
 from winoforge.runner.job import local_job
 
 
@@ -54,7 +55,7 @@ class Rack:
 def write_rtl(folder, network, plan):
     """The whole core in one flat folder, as build/rtl/ has it."""
     for layer in plan.layers:
-        arrays = network.arrays.get(layer.name, {})
+        arrays = arrays_of(layer.design, network)
         write_layer(layer.design, arrays, folder / "parts", folder / "parts")
     write_core(plan.pipeline, folder / "parts")
     gather([folder / "parts"], folder / "rtl")

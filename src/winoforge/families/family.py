@@ -26,6 +26,7 @@ class Cells:
 class Family(ABC):
     takes_cpp = False  # whether `engine: hls` builds its boards from the C++
     ultra_shape: tuple[int, int] | None = None  # the words and bits of an UltraRAM block
+    easy_luts: int | None = None  # the largest core that routes quickly, if its router has a limit
 
     @property
     @abstractmethod

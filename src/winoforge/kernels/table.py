@@ -17,7 +17,7 @@ class _Line(NamedTuple):
 
 _WEIGHTED = "It needs a convolution or a dense layer, in which filters share their inputs."
 _POINTWISE = "It needs a 1x1 convolution of stride 1 with no padding."
-_TILED = "Winograd needs a 3x3 convolution of stride 1, with no dilation."
+_TILED = "Winograd needs a 3x3 convolution of stride 1."
 _NARROW = "Its sums need three terms or more, and inputs and weights of at most 4 bits."
 _SPLIT = "It needs a convolution of stride 1 that is larger than 3x3."
 # An op's plainest kernel comes first, and the one whose weights take the most memory last.

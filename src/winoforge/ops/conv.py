@@ -8,7 +8,9 @@ from pydantic import PositiveInt
 
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape
+from winoforge.ir.integer import IntLayer
 from winoforge.ops.draft import Draft
+from winoforge.ops.gaps import without_gaps
 from winoforge.ops.matrix import Matrix
 from winoforge.ops.op import Channels, Example, KerasSite
 from winoforge.ops.sliding import Dilating
@@ -51,6 +53,10 @@ class Conv(Dilating, Matrix):
 
     def lowered(self, draft: Draft, stored: Arrays | None) -> list[Draft]:
         return [self.with_arrays(each, stored) for each in super().lowered(draft, stored)]
+
+    @classmethod
+    def zero_filled(cls, layer: IntLayer) -> IntLayer | None:
+        return without_gaps(layer) if layer.dilation != (1, 1) else None
 
     def inherited_kernels(
         self, kernel: NDArray[Any], inputs: Channels, outputs: Channels

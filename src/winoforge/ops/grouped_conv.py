@@ -17,6 +17,7 @@ from winoforge.ir.integer import Codes, Integers, IntLayer
 from winoforge.ir.node import Node
 from winoforge.ir.windows import patches
 from winoforge.ops.draft import Draft
+from winoforge.ops.gaps import without_gaps
 from winoforge.ops.op import Channels, Example, Floats, KerasSite, Width
 from winoforge.ops.sliding import Dilating
 from winoforge.ops.weighted import Weighted, requantize
@@ -73,6 +74,10 @@ class GroupedConv(Dilating, Weighted):
         self, inputs: Sequence[Channels], before: Sequence[Shape], after: Sequence[Shape]
     ) -> Channels | None:
         return np.arange(self.filters)
+
+    @classmethod
+    def zero_filled(cls, layer: IntLayer) -> IntLayer | None:
+        return without_gaps(layer)
 
     def inherited_kernels(
         self, kernel: NDArray[Any], inputs: Channels, outputs: Channels

@@ -94,6 +94,11 @@ class Weighted(Computed):
         return prod(node.kernel) * node.input_shape[2] // cls.groups(node)
 
     @classmethod
+    def zero_filled(cls, layer: IntLayer) -> IntLayer | None:
+        """A plain convolution that gives the same results, if this one has groups or a dilation."""
+        return None
+
+    @classmethod
     def ties(cls) -> Tie:
         return "nothing"
 

@@ -1,6 +1,6 @@
 """Step 1: the ways in which each layer may be built, and the cheapest that keeps a given pace."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache, partial
 
@@ -13,6 +13,7 @@ from winoforge.ir.integer import IntLayer
 from winoforge.kernels.kernel import Kernel
 from winoforge.kernels.table import KERNELS, NEEDS, kernels_for
 from winoforge.ops.op import refusal
+from winoforge.ops.weighted import weighted_op
 
 SLOWEST = 1 << 62  # a pace that any kernel keeps
 _YARDSTICK = "xcup"  # the family by whose resources options with equal multipliers are weighed
@@ -31,6 +32,23 @@ def possible_kernels(layer: IntLayer) -> tuple[str, ...]:
     return found
 
 
+def as_set(layers: Sequence[IntLayer], hardware: HardwareSettings) -> list[IntLayer]:
+    """A layer whose own algorithm knows no groups or dilation multiplies zeros in their place."""
+
+    def built(layer: IntLayer) -> IntLayer:
+        own, kind = hardware.layers.get(layer.name, LayerSettings()).algorithm, weighted_op(layer)
+        if kind and own and not _builds(own, layer):
+            plain = kind.zero_filled(layer)
+            return plain if plain and _builds(own, plain) else layer
+        return layer
+
+    return [built(layer) for layer in layers]
+
+
+def _builds(algorithm: str, layer: IntLayer) -> bool:
+    return algorithm in (*possible_kernels(layer), "direct")  # to the user, depthwise is direct too
+
+
 def allowed_kernels(
     layers: Sequence[IntLayer], hardware: HardwareSettings, boards: Sequence[Board]
 ) -> Allowed:
@@ -43,7 +61,7 @@ def allowed_kernels(
         own = hardware.layers.get(layer.name, LayerSettings()).algorithm
         key = f"hardware.layers.{layer.name}.algorithm" if own else "hardware.algorithm"
         wanted = own or hardware.algorithm
-        if own and own not in (*possible, "direct"):  # to the user, depthwise is direct too
+        if own and not _builds(own, layer):
             _check_kernel(key, own)
             raise WinoforgeError(
                 f"{key}: {own} cannot build this {layer.op} layer. {NEEDS[own]} Remove the setting."
@@ -105,13 +123,20 @@ class Options:
         self, name: str, allowed: tuple[str, ...], pace: int, budget: int
     ) -> Kernel | None:
         """The fewest multipliers that keep the pace, and among equals the least area."""
+        for found in self.by_cost(name, allowed, pace, budget):
+            return min(found, key=_area) if len(found) > 1 else found[0]
+        return None
+
+    def by_cost(
+        self, name: str, allowed: tuple[str, ...], pace: int, budget: int
+    ) -> Iterator[list[Kernel]]:
+        """The options that keep the pace, in groups of equal cost, the cheapest group first."""
         for multipliers, equals in self._ranked(name, allowed):
             if multipliers > budget:
                 break
             paced = (option.complete(pace) for steps, option in equals() if steps <= pace)
             if found := [kernel for kernel in paced if kernel]:
-                return min(found, key=_area) if len(found) > 1 else found[0]
-        return None
+                yield found
 
     def _rank(self, name: str, allowed: tuple[str, ...]) -> list[tuple[int, _Group]]:
         """Options in groups of equal cost, the cheapest group first."""

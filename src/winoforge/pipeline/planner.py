@@ -7,6 +7,7 @@ from winoforge.config.board import Board
 from winoforge.config.hardware import HardwareSettings
 from winoforge.families.table import FAMILIES
 from winoforge.ir.integer import IntLayer
+from winoforge.ops.table import op_of
 from winoforge.pipeline import choice
 from winoforge.pipeline.budget import (
     DEFAULT_MULTIPLIERS,
@@ -19,17 +20,29 @@ from winoforge.pipeline.buffers import joined
 from winoforge.pipeline.choice import UNLIMITED, Choice, Slowed, at_pace, pace_of, plainest
 from winoforge.pipeline.estimates import estimated
 from winoforge.pipeline.fit import DoesNotFit, excess, too_big
+from winoforge.pipeline.lighter import crowded, eased
 from winoforge.pipeline.model import Plan
-from winoforge.pipeline.options import SLOWEST, Allowed, Options, allowed_kernels
+from winoforge.pipeline.options import SLOWEST, Allowed, Options, allowed_kernels, as_set
 from winoforge.pipeline.soonest import by_latency
 
 __all__ = ["DoesNotFit", "fullest_plan", "make_plan"]
 
 _NEARLY_AS_CHEAP = 1.01  # a small layer should not hold back a large design to save a multiplier
 _BACK_OFF = 1.1  # how much the pace slows at a time, until the design fits
+_SLOWEST_TO_ROUTE = 2  # a quick route is not worth more than half of the speed
 
 
 def make_plan(
+    layers: Sequence[IntLayer], hardware: HardwareSettings, boards: Sequence[Board]
+) -> Plan:
+    plan = _best_plan(as_set(layers, hardware), hardware, boards)
+    # Zeros that stand for groups or a dilation are no work done.
+    macs = {layer.name: op_of(layer).node_macs(layer) for layer in layers}
+    counted = tuple(each.model_copy(update={"macs": macs[each.name]}) for each in plan.layers)
+    return plan.model_copy(update={"layers": counted, "macs": sum(macs.values())})
+
+
+def _best_plan(
     layers: Sequence[IntLayer], hardware: HardwareSettings, boards: Sequence[Board]
 ) -> Plan:
     options = Options(layers, hardware)
@@ -51,6 +64,9 @@ def make_plan(
         if nearly > choice.multipliers_of(chosen):
             quicker = _fastest_fit(options, allowed, 1, nearly, hardware, boards)
             chosen = min(chosen, quicker, key=pace_of)
+    if hardware.goal != "latency":
+        may_slow = not (target or hardware.multipliers or crowded(leanest, boards))
+        chosen = _routable(options, allowed, chosen, target, budget, hardware, boards, may_slow)
 
     plan = _plan(chosen, choice.slowed(options, chosen, hardware), hardware, boards)
     if (target and plan.cycles_per_image > target) or excess(plan, boards):
@@ -135,6 +151,33 @@ def _restored(
         cheaper = at_pace(options, wider, pace, choice.multipliers_of(chosen) - 1)
         if cheaper and not excess(_plan(cheaper, {}, hardware, boards), boards):
             chosen, allowed = cheaper, wider
+    return chosen
+
+
+def _routable(
+    options: Options,
+    allowed: Allowed,
+    fastest: Choice,
+    target: int | None,
+    budget: int,
+    hardware: HardwareSettings,
+    boards: Sequence[Board],
+    may_slow: bool,
+) -> Choice:
+    """A plan that crowds a chip trades logic for multipliers, and then perhaps for time."""
+
+    def plan_of(chosen: Choice) -> Plan:
+        return _plan(chosen, {}, hardware, boards)
+
+    pace = target or pace_of(fastest)
+    chosen = first = eased(options, allowed, fastest, pace, budget, boards, plan_of)
+    while may_slow and crowded(plan_of(chosen), boards):
+        pace = ceil(pace * _BACK_OFF)
+        if pace > _SLOWEST_TO_ROUTE * pace_of(fastest):
+            return first
+        slower = _fastest_fit(options, allowed, pace, budget, hardware, boards)
+        pace = max(pace, pace_of(slower))
+        chosen = eased(options, allowed, slower, pace, budget, boards, plan_of)
     return chosen
 
 

@@ -5,8 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from winoforge.config.board import Board
 from winoforge.config.hardware import HardwareSettings
+from winoforge.ir.bundle import Arrays
 from winoforge.ir.integer import IntNetwork
-from winoforge.kernels.design import save_layer
+from winoforge.kernels.design import Design, save_layer
+from winoforge.ops.gaps import with_zeros
+from winoforge.pipeline.lighter import crowded, easy_luts
 from winoforge.pipeline.model import Fullest, Plan
 from winoforge.pipeline.planner import fullest_plan, make_plan
 from winoforge.runner.job import Job
@@ -24,13 +27,21 @@ def plan(job: Job) -> None:
         more = Fullest(multipliers=fullest.multipliers, cycles_per_image=fullest.cycles_per_image)
         made = made.model_copy(update={"fullest": more})
     _warn_of_slow_links(job, made, hardware.images_per_second or 0)
+    _warn_of_slow_routing(job, made, boards)
     job.output("build/plan.json").write_text(made.model_dump_json(indent=1) + "\n", "utf-8")
     job.output("build/pipeline.json").write_text(made.pipeline.model_dump_json() + "\n", "utf-8")
     if any(board.uram for board in boards):
         job.output("build/uram.json").write_text(json.dumps(_uram_depths(made, boards)), "utf-8")
     for layer in made.layers:
         path = job.output(f"build/layers/{layer.id}/layer.npz")
-        save_layer(path, layer.design, network.arrays.get(layer.name, {}))
+        save_layer(path, layer.design, arrays_of(layer.design, network))
+
+
+def arrays_of(design: Design, network: IntNetwork) -> Arrays:
+    """The trained values, in the form of the layer as it is built."""
+    arrays = network.arrays.get(design.layer.name, {})
+    given = next(layer for layer in network.graph.layers if layer.name == design.layer.name)
+    return arrays if given == design.layer else with_zeros(given, arrays)
 
 
 def _uram_depths(made: Plan, boards: Sequence[Board]) -> dict[str, int]:
@@ -59,3 +70,13 @@ def _warn_of_slow_links(job: Job, made: Plan, asked: float) -> None:
                 f"hardware.images_per_second: the core reaches {asked:g} on {name}, but that "
                 f"board's link to the host carries at most {fit.link_images_per_second:.3g}."
             )
+
+
+def _warn_of_slow_routing(job: Job, made: Plan, boards: Sequence[Board]) -> None:
+    for board in crowded(made, boards):
+        job.warn(
+            f"{board.name}: the core takes about {made.boards[board.name].used.lut:,} LUTs, and "
+            f"above {easy_luts(board):,} routing gets slow and the clock falls. For less logic, "
+            "ask for a lower speed with hardware.images_per_second, and leave hardware.multipliers "
+            "out, so that the planner may use multipliers in the place of logic."
+        )
