@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.runner.project import Project
+from tests.test_start_up import heavy_imports
 from winoforge.runner.tools import find_tool
 
 pytestmark = pytest.mark.skipif(
@@ -57,3 +58,7 @@ def test_all_three_predictors_give_the_same_scores(built):
 
 def test_a_second_doit_runs_nothing(built):
     assert built.build(*SHORTER).ran == set()
+
+
+def test_nor_does_it_import_anything_heavy(built):
+    assert heavy_imports(built, *SHORTER) == set()

@@ -31,15 +31,15 @@ class _Setting(NamedTuple):
 def clock_for(board: str, mhz: float) -> Clock:
     """Of the settings that give `mhz`, the one with the VCO nearest the middle of its range."""
     low, high = VCO_MHZ
-    clocks = [
-        _Setting(divider, feedback, output)
+    clocks = {
+        (divider, feedback, output): REFERENCE_MHZ * feedback / divider / output
         for divider in INPUT_DIVIDERS
         for feedback in range(low * divider // REFERENCE_MHZ, high * divider // REFERENCE_MHZ + 1)
         for output in range(high // MAX_MHZ, MAX_DIVIDER + 1)
-    ]
-    near = [clock for clock in clocks if abs(clock.mhz - mhz) <= TOLERANCE_MHZ]
+    }
+    near = [_Setting(*each) for each, made in clocks.items() if abs(made - mhz) <= TOLERANCE_MHZ]
     if not near:
-        raise refusal(board, mhz, REFERENCE_MHZ, [clock.mhz for clock in clocks])
+        raise refusal(board, mhz, REFERENCE_MHZ, list(clocks.values()))
     best = min(
         near,
         key=lambda c: (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from math import erf, inf, log, pi, sqrt
 from typing import Any, Literal
 
@@ -45,9 +46,6 @@ Values = NDArray[Any]
 _ALL: Range = (-inf, inf)
 _POSITIVE: Range = (0, inf)
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805  # Klambauer et al., 2017
-# Python's erf takes one number at a time. Between these knots a straight line is within 1e-8.
-_ERF_KNOTS = np.linspace(-4.5, 4.5, 1 << 15 | 1)
-_ERF_VALUES = np.array([erf(knot) for knot in _ERF_KNOTS])
 
 
 @dataclass(frozen=True)
@@ -72,8 +70,15 @@ def _sigmoid(x: Values) -> Values:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))  # unlike exp, this cannot overflow
 
 
+@cache
+def _erf_table() -> tuple[Values, Values]:
+    """Python's erf takes one number at a time. Between these knots a line is within 1e-8."""
+    knots = np.linspace(-4.5, 4.5, 1 << 15 | 1)
+    return knots, np.array([erf(knot) for knot in knots])
+
+
 def _erf(x: Values) -> Values:
-    return np.asarray(np.interp(x, _ERF_KNOTS, _ERF_VALUES))
+    return np.asarray(np.interp(x, *_erf_table()))
 
 
 def _elu(x: Values, alpha: float, width: float = 1.0) -> Values:

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import importlib.util
+import os
 from collections.abc import Iterator
 from functools import cache
 from importlib import metadata
@@ -76,9 +77,9 @@ class Code:
         if name not in modules:
             top, *rest = name.split(".")
             base = "/".join([str(package_parent(top)), top, *rest])
-            files = (Path(f"{base}/__init__.py"), Path(f"{base}.py"))
-            file = next((file for file in files if file.is_file()), None)
-            modules[name] = self._parse(name, file) if file else None
+            # Most names are no module, and a Path for each costs more than the look itself.
+            file = next(filter(os.path.isfile, (f"{base}/__init__.py", f"{base}.py")), None)
+            modules[name] = self._parse(name, Path(file)) if file else None
         return modules[name]
 
     def _parse(self, name: str, file: Path) -> tuple[str, list[str]]:

@@ -5,6 +5,7 @@ doit.cfg, and an entry point would replace the commands of every doit project on
 once doit has imported dodo.py, the same command line is given to `Main`.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -33,6 +34,8 @@ class _Creator:
         self.definition = definition
         # With a database open, this is a second doit inside a task, and sys.argv is the first's.
         self._owns_arguments = _started_as_doit() and doit.Globals.dep_manager is None
+        if self._owns_arguments:
+            gc.freeze()  # what is imported by now stays, so the exit need not search it
         if doit.get_initial_workdir() or Path(STATE).is_dir():
             # doit opens its database before it asks for any task.
             discard_if_damaged(Path(DATABASE))
@@ -71,3 +74,9 @@ def _started_as_doit() -> bool:
     program = sys.modules["__main__"]
     spec, main = getattr(program, "__spec__", None), getattr(program, "main", None)
     return "doit.__main__" in (getattr(spec, "name", ""), getattr(main, "__module__", ""))
+
+
+if _started_as_doit():
+    # The imports that follow make many objects and no garbage. Looking for it takes a fifth of a
+    # run with nothing to do.
+    gc.set_threshold(100_000)
