@@ -137,6 +137,16 @@ def test_each_figure_counts_in_its_own_direction(better, worse):
     assert [row.pareto for row in Sweep.of([worse, better])] == [False, True]
 
 
+def test_a_rate_stands_beside_the_link_s_and_the_slower_is_named():
+    board = {"board": "b", "clock_mhz": 50, "cycles_basis": "counted", "images_per_second": 600}
+    serial, quick = (built(**board, link_images_per_second=rate) for rate in (2, 9000))
+    assert "at most 2 images/s: the link is slower" in str(serial)
+    assert "at most 9,000 images/s: the core is slower" in str(quick)
+    sweep = Sweep.of([serial, quick])
+    assert "The link is slower in 1 of 2 rows." in repr(sweep)
+    assert [each["link_images_per_second"] for each in sweep.records()] == [2, 9000]
+
+
 def test_text_stays_text_in_the_csv_and_on_the_page(tmp_path):
     odd = '=cmd(),"<script>x</script>\n'
     rows = [

@@ -41,6 +41,7 @@ class Results(Frozen):
     board: str | None = None  # the first that the project lists
     clock_mhz: float | None = None
     images_per_second: float | None = None  # of the core alone
+    link_images_per_second: float | None = None  # the most that the board's link carries
     dsp: int | None = None
     lut: int | None = None
     ff: int | None = None
@@ -70,9 +71,17 @@ class Results(Frozen):
                 rate = f"{figure(self.images_per_second)} images/s at {self.clock_mhz:g} MHz"
                 counted = self.cycles_basis == self.resources_basis == "counted"
                 lines.append((self.board, rate, core if counted else "estimated, of the core"))
+            if self.link_images_per_second:
+                rate = f"at most {figure(self.link_images_per_second)} images/s"
+                lines.append(("link", f"{rate}: the {self.slower_part} is slower", "estimated"))
             size = f"{figure(self.dsp)} DSP, {figure(self.lut)} LUT, {figure(self.bram)} block RAM"
             lines.append(("resources", size, self.resources_note))
         return lines
+
+    @property
+    def slower_part(self) -> Literal["link", "core"] | None:
+        link, core = self.link_images_per_second, self.images_per_second
+        return ("link" if link < core else "core") if link and core else None
 
     @property
     def resources_note(self) -> str:

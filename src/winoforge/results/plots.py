@@ -65,7 +65,9 @@ def plots(rows: Sequence["Row"]) -> list[Plot]:
         return _axis(label, [getattr(row, name) or 0 for row in built])
 
     if all(row.clock_mhz for row in built):
-        speed = _axis("images/s", [row.images_per_second or 0 for row in built], higher=True)
+        speed = _axis(
+            "images/s in the core", [r.images_per_second or 0 for r in built], higher=True
+        )
         times = [(row.latency_cycles or 0) / (row.clock_mhz or 1) for row in built]
         latency = _axis("latency, \N{MICRO SIGN}s", times)
     else:

@@ -54,6 +54,7 @@ def _hardware(
         "board": board,
         "clock_mhz": speed and speed.clock_mhz,
         "images_per_second": speed and speed.images_per_second,
+        "link_images_per_second": speed and speed.link_images_per_second,
         **{name: used[name] for name in ("dsp", "lut", "ff", "bram")},
         "resources_basis": "counted" if routed else "estimated",
         "resources_for": chip,

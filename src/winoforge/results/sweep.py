@@ -17,13 +17,14 @@ from winoforge.runtime.output import can_write, write_output
 
 FIGURES = (
     *("cycles_per_image", "latency_cycles", "images_per_second", "clock_mhz", "multipliers"),
-    *("dsp", "lut", "ff", "bram", "fixed_accuracy", "float_accuracy"),
+    *("dsp", "lut", "ff", "bram", "fixed_accuracy", "float_accuracy", "link_images_per_second"),
 )
 BASES = ("cycles_basis", "resources_basis", "resources_for")
 HEADINGS = {
     "cycles_per_image": "cycles",
     "latency_cycles": "latency",
     "images_per_second": "images/s",
+    "link_images_per_second": "link",
     "dsp": "DSP",
     "lut": "LUT",
     "bram": "BRAM",
@@ -121,7 +122,14 @@ class Sweep:
             return []
         cycles = " or ".join(dict.fromkeys(str(row.cycles_basis) for row in built))
         sizes = "; ".join(dict.fromkeys(row.resources_note for row in built))
-        return [f"Cycles per image and latency are {cycles}, of the core. Resources are {sizes}."]
+        notes = [f"Cycles per image and latency are {cycles}, of the core. Resources are {sizes}."]
+        if linked := [row for row in built if row.link_images_per_second]:
+            slower = sum(row.slower_part == "link" for row in linked)
+            notes.append(
+                "Images/s are the core's, and beside them is the most that the board's link "
+                f"carries (estimated). The link is slower in {slower} of {len(linked)} rows."
+            )
+        return notes
 
     def reasons(self) -> dict[str, list[int]]:
         """Each reason, with the numbers of its rows, which count from 1."""
