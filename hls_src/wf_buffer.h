@@ -10,13 +10,12 @@
 #define WF_BUFFER_H
 
 #include "wf_cursor.h"
+#include "wf_load.h"
 
 namespace wf {
 
 // Trips from a write until the reader may see it, which leaves the RAM time to take it.
 constexpr int kSettle = 3;
-// Words. The plan counts deeper banks as block RAM.
-constexpr int kDeepestInLogic = 64;
 
 // Lanes are [column][row][channel] when written, and [pixel][row][column][channel] when read.
 template <int Rows, int Columns, int Channels, int Pixels = 1, int PixelStride = 0>
@@ -136,7 +135,7 @@ void store(typename Banks<L>::Cells& cells, const Place<L>& at,
 
 // Reads by bank and then sorts into lanes, so that synthesis sees one access to each memory.
 template <class L>
-void load(const typename Banks<L>::Cells& cells, const Place<L>& at,
+void load(const typename Banks<L>::Cells& cells, const Place<L>& at, Wide pad_value,
           Wide (&values)[L::Read::kLanes]) {
 #pragma HLS inline
   using B = Banks<L>;
@@ -159,7 +158,7 @@ void load(const typename Banks<L>::Cells& cells, const Place<L>& at,
         for (int i = 0; i < B::kWord; ++i) {
 #pragma HLS unroll
           banked[r][c][(w * B::kWord + i) % Box::kChannels] =
-              inside ? cells[r][c][w][address][i].to_int64() : Wide(L::kPadValue);
+              inside ? cells[r][c][w][address][i].to_int64() : pad_value;
         }
       }
     }
@@ -208,11 +207,31 @@ bool may_give(Fifo& fifo) {
 #endif
 }
 
+template <class L>
+Wide padding_of() {
+#pragma HLS inline
+  return L::kPadValue;
+}
+
+// The stage never rests between images, so it takes a byte of its setting on any trip.
+template <class L>
+Wide padding_of(Load& bytes) {
+#pragma HLS inline
+  static_assert(8 * kSettle >= kSettingBits, "the simulator needs the setting by the first read");
+  static ap_int<L::kBits> value;
+  if (!bytes[0].empty()) {
+    Wide byte[1];
+    Bytes::read(bytes, byte);
+    value = value.to_int64() * 256 + (byte[0] & 255);
+  }
+  return value.to_int64();
+}
+
 // A trip writes, reads or does both, and neither side blocks the other. The writer runs on into
 // the next image as rows come free, which is why its state outlives the call.
-template <class L>
+template <class L, class... Padding>
 void pass_through(typename Banks<L>::Cells& cells, typename Incoming<L>::Fifo& in,
-                  typename Outgoing<L>::Fifo& out) {
+                  typename Outgoing<L>::Fifo& out, Padding&... padding) {
 #pragma HLS inline
   constexpr int kBand = L::Written::kRows;
   static Place<L> writer(0, 0), reader(-L::kPadTop, -L::kPadLeft);
@@ -235,6 +254,7 @@ buffer:
 #pragma HLS pipeline II=1 style=flp
 #pragma HLS dependence variable=cells inter RAW distance=kSettle true
 #pragma HLS dependence variable=cells intra false
+    const Wide pad_value = padding_of<L>(padding...);
     const int oldest = reading ? clip(reads.row - L::kPadTop, 0, L::kHeight) : L::kHeight;
     const bool read = reading && has_arrived(reader, marks[kSettle - 1]) && may_give(out[0]);
     const bool write = writer.row.index + kBand <= oldest + L::kRows && !in[0].empty();
@@ -242,7 +262,7 @@ buffer:
     if (read) {
       WF_TRIP(L::kReadStage);
       Wide values[L::Read::kLanes];
-      load<L>(cells, reader, values);
+      load<L>(cells, reader, pad_value, values);
       const bool cropped =
           (L::kCropBottom != 0 && reader.row.index >= L::kHeight - L::kCropBottom) ||
           (L::kCropRight != 0 && reader.column.index >= L::kWidth - L::kCropRight);
@@ -266,45 +286,41 @@ buffer:
   reader.row.index -= L::kHeight;
 }
 
-#ifndef WF_URAM_DEPTH
-#define WF_URAM_DEPTH 0x7fffffff  // buffers of at least so many words go into UltraRAM
-#endif
-
 // The stage. It is written thrice because a pragma cannot take its `impl` from a constant.
-template <class L>
-std::enable_if_t<(Banks<L>::kDepth >= WF_URAM_DEPTH)> buffer(typename Incoming<L>::Fifo& in,
-                                                             typename Outgoing<L>::Fifo& out) {
+template <class L, class... Padding>
+std::enable_if_t<(Banks<L>::kDepth >= WF_URAM_DEPTH)> buffer(
+    typename Incoming<L>::Fifo& in, typename Outgoing<L>::Fifo& out, Padding&... padding) {
   static typename Banks<L>::Cells cells;
 #pragma HLS array_partition variable=cells complete dim=1
 #pragma HLS array_partition variable=cells complete dim=2
 #pragma HLS array_partition variable=cells complete dim=3
 #pragma HLS array_reshape variable=cells complete dim=5
 #pragma HLS bind_storage variable=cells type=ram_s2p impl=uram
-  pass_through<L>(cells, in, out);
+  pass_through<L>(cells, in, out, padding...);
 }
 
-template <class L>
+template <class L, class... Padding>
 std::enable_if_t<(Banks<L>::kDepth > kDeepestInLogic && Banks<L>::kDepth < WF_URAM_DEPTH)> buffer(
-    typename Incoming<L>::Fifo& in, typename Outgoing<L>::Fifo& out) {
+    typename Incoming<L>::Fifo& in, typename Outgoing<L>::Fifo& out, Padding&... padding) {
   static typename Banks<L>::Cells cells;
 #pragma HLS array_partition variable=cells complete dim=1
 #pragma HLS array_partition variable=cells complete dim=2
 #pragma HLS array_partition variable=cells complete dim=3
 #pragma HLS array_reshape variable=cells complete dim=5
 #pragma HLS bind_storage variable=cells type=ram_s2p impl=bram
-  pass_through<L>(cells, in, out);
+  pass_through<L>(cells, in, out, padding...);
 }
 
-template <class L>
-std::enable_if_t<(Banks<L>::kDepth <= kDeepestInLogic)> buffer(typename Incoming<L>::Fifo& in,
-                                                               typename Outgoing<L>::Fifo& out) {
+template <class L, class... Padding>
+std::enable_if_t<(Banks<L>::kDepth <= kDeepestInLogic)> buffer(
+    typename Incoming<L>::Fifo& in, typename Outgoing<L>::Fifo& out, Padding&... padding) {
   static typename Banks<L>::Cells cells;
 #pragma HLS array_partition variable=cells complete dim=1
 #pragma HLS array_partition variable=cells complete dim=2
 #pragma HLS array_partition variable=cells complete dim=3
 #pragma HLS array_reshape variable=cells complete dim=5
 #pragma HLS bind_storage variable=cells type=ram_s2p impl=lutram
-  pass_through<L>(cells, in, out);
+  pass_through<L>(cells, in, out, padding...);
 }
 
 }  // namespace wf

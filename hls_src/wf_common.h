@@ -27,13 +27,19 @@ namespace wf {
 using Wide = int64_t;
 
 // A ROM's entry, narrowed when it is read. A large table of ap_int takes a compiler minutes, so
-// those are only for a synthesis that turns out to keep the unused bits.
+// those are only for RAMs, and for a synthesis that turns out to keep the unused bits.
 template <int Bits>
-#ifdef WF_NARROW_ROMS
+#if defined(WF_NARROW_ROMS) || defined(WF_LOADED)
 using Stored = ap_int<Bits>;
 #else
 using Stored = std::conditional_t<(Bits <= 16), std::conditional_t<(Bits <= 8), int8_t, int16_t>,
                                   std::conditional_t<(Bits <= 32), int32_t, int64_t>>;
+#endif
+
+// Words. The plan counts deeper memories as block RAM.
+constexpr int kDeepestInLogic = 64;
+#ifndef WF_URAM_DEPTH
+#define WF_URAM_DEPTH 0x7fffffff  // RAMs of at least so many words go into UltraRAM
 #endif
 
 // A FIFO between stages. The simulator has its own, which g++ compiles faster.
@@ -63,8 +69,8 @@ inline Wide clip(Wide value, Wide low, Wide high) {
 }
 
 // In place of `= {}`, which synthesis may turn into a loop of a cycle an element.
-template <int Count>
-void clear(Wide (&values)[Count]) {
+template <class Value, int Count>
+void clear(Value (&values)[Count]) {
 #pragma HLS inline
   for (int i = 0; i < Count; ++i) {
 #pragma HLS unroll

@@ -38,19 +38,36 @@ struct ConvolutionSums {
   static Wide finish(Wide value) { return value; }
 };
 
+// The stages behind the window. Each is given its tables, or the queues that fill them.
+template <class C, class Multiplied, class... Requantized>
+void convolve(typename Operands<ConvolutionStep<C>>::Fifo& windows, typename Output<C>::Fifo& out,
+              Multiplied& weights, Requantized&... requantized) {
+#pragma HLS inline
+  using M = ConvolutionStep<C>;
+  typename Sums<M>::Fifo sums;
+  typename Stream<C::kSumBits, C::kOutputLanes>::Fifo kept;
+  multiply<C, M>(windows, sums, weights);
+  trim<ConvolutionSums<C>>(sums, kept);
+  constexpr int kPixels = C::kOutputLanes / C::kBiasLanes;
+  requantize<C, kPixels, 1, C::kOutputValues / C::kOutputLanes>(kept, out, requantized...);
+}
+
 template <class C>
 void convolution(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out,
                  const Weights<C>& weights, const Biases<C>& biases, const Shifts<C>& shifts) {
 #pragma HLS inline
-  using M = ConvolutionStep<C>;
-  typename Operands<M>::Fifo windows;
-  typename Sums<M>::Fifo sums;
-  typename Stream<C::kSumBits, C::kOutputLanes>::Fifo kept;
+  typename Operands<ConvolutionStep<C>>::Fifo windows;
   extended_window<C>(in, windows);
-  multiply<C, M>(windows, sums, weights);
-  trim<ConvolutionSums<C>>(sums, kept);
-  constexpr int kPixels = C::kOutputLanes / C::kBiasLanes;
-  requantize<C, kPixels, 1, C::kOutputValues / C::kOutputLanes>(kept, out, biases, shifts);
+  convolve<C>(windows, out, weights, biases, shifts);
+}
+
+template <class C>
+void convolution(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out, Load& padding,
+                 Load& limits, Load& weights, Load& biases) {
+#pragma HLS inline
+  typename Operands<ConvolutionStep<C>>::Fifo windows;
+  extended_window<C>(in, windows, padding);
+  convolve<C>(windows, out, weights, biases, limits);
 }
 
 }  // namespace wf

@@ -32,20 +32,20 @@ extend:
   }
 }
 
-template <class C>
+template <class C, class... Padding>
 std::enable_if_t<C::kGivenChannels != C::kChannels> extended_window(
-    typename Input<C>::Fifo& in, typename Outgoing<Window<C>>::Fifo& out) {
+    typename Input<C>::Fifo& in, typename Outgoing<Window<C>>::Fifo& out, Padding&... padding) {
 #pragma HLS inline
   typename Incoming<Window<C>>::Fifo whole;
   extend<C>(in, whole);
-  buffer<Window<C>>(whole, out);
+  buffer<Window<C>>(whole, out, padding...);
 }
 
-template <class C>
+template <class C, class... Padding>
 std::enable_if_t<C::kGivenChannels == C::kChannels> extended_window(
-    typename Input<C>::Fifo& in, typename Outgoing<Window<C>>::Fifo& out) {
+    typename Input<C>::Fifo& in, typename Outgoing<Window<C>>::Fifo& out, Padding&... padding) {
 #pragma HLS inline
-  buffer<Window<C>>(in, out);
+  buffer<Window<C>>(in, out, padding...);
 }
 
 }  // namespace wf

@@ -17,6 +17,7 @@
 #define WF_MAC_H
 
 #include "wf_accumulator.h"
+#include "wf_load.h"
 
 namespace wf {
 
@@ -117,6 +118,15 @@ multiply:
     word.next();
     if (accumulator.add(sums)) Sums<M>::write(out, sums);
   }
+}
+
+template <class C, class M>
+void multiply(typename Operands<M>::Fifo& in, typename Sums<M>::Fifo& out, Load& bytes) {
+  Weights<C>& weights = ram<C, 0, Weights<C>>();
+  while (bytes_come(bytes, in)) {
+    fill<C::kWeightWords, C::kWeightLanes, C::kWeightBits>(bytes, weights);
+  }
+  multiply<C, M>(in, out, weights);
 }
 
 }  // namespace wf

@@ -63,11 +63,11 @@ reduce:
   }
 }
 
-template <class C>
-void pool(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out) {
+template <class C, class... Padding>
+void pool(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out, Padding&... padding) {
 #pragma HLS inline
   typename Outgoing<Window<C>>::Fifo windows;
-  buffer<Window<C>>(in, windows);
+  buffer<Window<C>>(in, windows, padding...);
   reduce<C>(windows, out);
 }
 

@@ -3,7 +3,7 @@
 #ifndef WF_PORTS_H
 #define WF_PORTS_H
 
-#include "wf_common.h"
+#include "wf_load.h"
 
 namespace wf {
 
@@ -120,6 +120,27 @@ unpack:
     WF_TRIP("unpack");
     converter.step(port, out);
   }
+}
+
+template <int Size>
+int pass_bytes(Port<8, 1>::Fifo& port, Load& load) {
+#pragma HLS inline
+pass_bytes:
+  for (int step = 0; step < Size; ++step) {
+#pragma HLS pipeline II=1 style=flp
+    Wide byte[1];
+    Port<8, 1>::read(port, byte);
+    Bytes::write(load, byte);
+  }
+  return 0;
+}
+
+// Once bytes come to the port `weights`, each queue in turn gets its number of them.
+template <int... Sizes, class... Loads>
+void deal(Port<8, 1>::Fifo& port, Loads&... loads) {
+  if (port.empty()) return;
+  const int in_order[] = {pass_bytes<Sizes>(port, loads)...};
+  (void)in_order;
 }
 
 template <class C, int Lanes, int Values>

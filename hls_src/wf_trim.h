@@ -9,7 +9,7 @@
 #ifndef WF_TRIM_H
 #define WF_TRIM_H
 
-#include "wf_common.h"
+#include "wf_load.h"
 
 namespace wf {
 
@@ -74,6 +74,15 @@ trim:
     part.next();
     if (beat.next()) group.next();
   }
+}
+
+template <class T>
+void trim(typename Stream<T::kBits, T::kParts * T::kPixels * T::kFilters>::Fifo& in,
+          typename Stream<T::kOutputBits, T::kPixels * T::kFilters>::Fifo& out, Load& bytes) {
+  constexpr int kWords = T::kKept * T::kHold, kLanes = T::kPixels * T::kFilters;
+  auto& constants = ram<T, 0, Stored<T::kBits>[kWords][kLanes]>();
+  while (bytes_come(bytes, in)) fill<kWords, kLanes, T::kBits>(bytes, constants);
+  trim<T>(in, out, constants);
 }
 
 }  // namespace wf

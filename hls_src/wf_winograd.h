@@ -170,16 +170,16 @@ pool_tiles:
   }
 }
 
-// From the input to requantised tiles. There are `constants` only with pairs.
-template <class C, class... Constants>
-void winograd_tiles(typename Input<C>::Fifo& in, typename Winograd<C>::Results::Fifo& out,
-                    const Weights<C>& weights, const Biases<C>& biases, const Shifts<C>& shifts,
-                    const Constants&... constants) {
+// From windows to requantised tiles. Each stage is given its tables, or the queues that fill them:
+// the last one its biases and shifts, or those two and its limits. Only pairs have `constants`.
+template <class C, class Multiplied, class First, class Second, class... Constants>
+void convolve_tiles(typename Outgoing<Window<C>>::Fifo& windows,
+                    typename Winograd<C>::Results::Fifo& out, Multiplied& weights, First& first,
+                    Second& second, Constants&... constants) {
 #pragma HLS inline
   using W = Winograd<C>;
   using Inward = typename W::Inward;
   using Outward = typename W::Outward;
-  typename Untransformed<Inward>::Fifo windows;
   typename HalfTransformed<Inward>::Fifo half_inputs;
   typename Transformed<Inward>::Fifo inputs;
   typename Operands<typename W::Step>::Fifo operands;
@@ -188,7 +188,6 @@ void winograd_tiles(typename Input<C>::Fifo& in, typename Winograd<C>::Results::
   typename HalfTransformed<Outward>::Fifo half_outputs;
   typename Transformed<Outward>::Fifo outputs;
   typename Stream<C::kSumBits, W::Results::kLanes>::Fifo kept;
-  buffer<Window<C>>(in, windows);
   first_pass<Inward>(windows, half_inputs);
   second_pass<Inward>(half_inputs, inputs);
   buffer<typename W::ToMultipliers>(inputs, operands);
@@ -197,27 +196,44 @@ void winograd_tiles(typename Input<C>::Fifo& in, typename Winograd<C>::Results::
   first_pass<Outward>(summed_rows, half_outputs);
   second_pass<Outward>(half_outputs, outputs);
   trim<typename W::Trimmed>(outputs, kept, constants...);
-  requantize<C, C::kOutputColumns * C::kTile, W::kTileBeats, W::kBeats>(kept, out, biases, shifts);
+  requantize<C, C::kOutputColumns * C::kTile, W::kTileBeats, W::kBeats>(kept, out, first, second);
 }
 
 template <class C, class... Constants>
-void winograd(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out, const Weights<C>& weights,
-              const Biases<C>& biases, const Shifts<C>& shifts,
-              const Constants&... constants) {
+void winograd_tiles(typename Input<C>::Fifo& in, typename Winograd<C>::Results::Fifo& out,
+                    const Weights<C>& weights, const Biases<C>& biases, const Shifts<C>& shifts,
+                    const Constants&... constants) {
+#pragma HLS inline
+  typename Outgoing<Window<C>>::Fifo windows;
+  buffer<Window<C>>(in, windows);
+  convolve_tiles<C>(windows, out, weights, biases, shifts, constants...);
+}
+
+template <class C, class... Constants>
+void winograd_tiles(typename Input<C>::Fifo& in, typename Winograd<C>::Results::Fifo& out,
+                    Load& padding, Load& limits, Load& weights, Load& biases,
+                    Constants&... constants) {
+#pragma HLS inline
+  typename Outgoing<Window<C>>::Fifo windows;
+  buffer<Window<C>>(in, windows, padding);
+  convolve_tiles<C>(windows, out, weights, biases, limits, constants...);
+}
+
+template <class C, class... Trained>
+void winograd(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out, Trained&... trained) {
 #pragma HLS inline
   typename Winograd<C>::Results::Fifo tiles;
-  winograd_tiles<C>(in, tiles, weights, biases, shifts, constants...);
+  winograd_tiles<C>(in, tiles, trained...);
   buffer<typename Winograd<C>::Raster>(tiles, out);
 }
 
-template <class C, class... Constants>
+template <class C, class... Trained>
 void winograd_pooled(typename Input<C>::Fifo& in, typename Output<C>::Fifo& out,
-                     const Weights<C>& weights, const Biases<C>& biases, const Shifts<C>& shifts,
-                     const Constants&... constants) {
+                     Trained&... trained) {
 #pragma HLS inline
   typename Winograd<C>::Results::Fifo tiles;
   typename Incoming<typename Winograd<C>::Raster>::Fifo pooled;
-  winograd_tiles<C>(in, tiles, weights, biases, shifts, constants...);
+  winograd_tiles<C>(in, tiles, trained...);
   pool_tiles<C>(tiles, pooled);
   buffer<typename Winograd<C>::Raster>(pooled, out);
 }

@@ -4,10 +4,12 @@ module wf_add #(
     parameter int OFFSET = 0,
     parameter int LOW = -128,
     parameter int HIGH = 127,
+    parameter int LOAD_BITS = 1,  // see wf_load
     parameter int LANES = 1
 ) (
     input  logic                    clk,
     input  logic                    rst_n,
+    input  logic [   LOAD_BITS-1:0] load,
     input  logic [2*LANES*BITS-1:0] in_data,   // [input][lane]
     input  logic [             1:0] in_valid,
     output logic [             1:0] in_ready,
@@ -17,10 +19,16 @@ module wf_add #(
 );
   localparam int RAW_BITS = BITS + 3;  // two values and three zero points
 
+  logic signed [RAW_BITS-1:0] offset;
+  logic [LANES*RAW_BITS-1:0] raws;
   logic [LANES*BITS-1:0] results;
   logic en, results_valid;
 
   assign in_ready = {en && in_valid[0], en && in_valid[1]};
+
+  wf_setting #(.BITS(RAW_BITS), .FIXED(OFFSET), .LOAD_BITS(LOAD_BITS), .PLACE(2)) setting (
+      .load, .value(offset)
+  );
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
     wire signed [BITS-1:0] a = in_data[lane*BITS+:BITS], b = in_data[(LANES+lane)*BITS+:BITS];
@@ -28,14 +36,15 @@ module wf_add #(
     always_ff @(posedge clk) begin
       if (en) begin
         sum <= RAW_BITS'(a) + RAW_BITS'(b);
-        raw <= sum + RAW_BITS'(OFFSET);
+        raw <= sum + offset;
       end
     end
-    wf_clip #(.IN_BITS(RAW_BITS), .OUT_BITS(BITS), .LOW(LOW), .HIGH(HIGH)) clip (
-        .in_data(raw), .out_data(results[lane*BITS+:BITS])
-    );
+    assign raws[lane*RAW_BITS+:RAW_BITS] = raw;
   end
 
+  wf_limit #(
+      .IN_BITS(RAW_BITS), .OUT_BITS(BITS), .LOW(LOW), .HIGH(HIGH), .LANES(LANES), .LOAD_BITS(LOAD_BITS)
+  ) limit (.in_data(raws), .out_data(results), .load);
   wf_valid_delay #(.STAGES(2)) delay (
       .clk, .rst_n, .en, .in_valid(&in_valid), .out_valid(results_valid)
   );

@@ -33,7 +33,7 @@ module wf_bilinear #(
   wf_valid_delay #(.STAGES(2)) priming (.clk, .rst_n, .en(1'b1), .in_valid(1'b1), .out_valid(primed));
   wf_counter #(.COUNT(WORDS)) words (.clk, .rst_n, .step, .index(address), .last);
   wf_rom_sequence #(.WIDTH(FRACTION_BITS + 1), .DEPTH(PLACES), .FILE(FILE)) rom (
-      .clk, .rst_n, .advance(step && last), .data({take, share})
+      .clk, .rst_n, .load(1'b0), .advance(step && last), .data({take, share})
   );
 
   for (genvar side = 0; side < 2; side++) begin : g_cell

@@ -21,12 +21,14 @@ module wf_convolve #(
     parameter int CHANNELS = 1,
     parameter int FILTERS = 1,
     parameter int LANES = 1,  // values that are requantised
+    parameter int LOAD_BITS = 1,  // see wf_load
     parameter WEIGHTS_FILE = "",
     parameter REQUANTIZE_FILE = "",
     localparam int SEPARATE = DEPTHWISE != 0 ? CHANNELS : 1
 ) (
     input  logic                                 clk,
     input  logic                                 rst_n,
+    input  logic [                LOAD_BITS-1:0] load,
     input  logic [PIXELS*TAPS*CHANNELS*BITS-1:0] in_data,   // [pixel][tap][channel]
     input  logic                                 in_valid,
     output logic                                 in_ready,
@@ -53,9 +55,9 @@ module wf_convolve #(
       .INPUT_BITS(BITS), .WEIGHT_BITS(WEIGHT_BITS), .SUM_BITS(SUM_BITS), .GROUPS(PIXELS * SEPARATE),
       .WEIGHT_GROUPS(SEPARATE), .FILTERS(FILTERS), .TERMS(TERMS), .STEPS(STEPS),
       .WORDS(FILTER_GROUPS * STEPS), .PAIRS(PAIRS), .OWN_MIDDLE(OWN_MIDDLE), .PACKED(PACKED),
-      .FILE(WEIGHTS_FILE)
+      .FILE(WEIGHTS_FILE), .LOAD_BITS(LOAD_BITS)
   ) mac (
-      .clk, .rst_n, .en(in_ready), .in_data(operands), .in_valid,
+      .clk, .rst_n, .load, .en(in_ready), .in_data(operands), .in_valid,
       .out_data(sums), .out_valid(sums_valid)
   );
   wf_serialize #(.WIDTH(LANES * SUM_BITS), .BEATS(SUMS / LANES)) serialize (
@@ -65,15 +67,15 @@ module wf_convolve #(
   wf_trim #(
       .BITS(SUM_BITS), .FILTERS(LANES), .GROUPS(BEATS), .KEPT(KEPT), .MIDDLE(PAIRS - OWN_MIDDLE)
   ) trim (
-      .clk, .rst_n, .en, .in_data(parts), .in_valid(parts_valid),
+      .clk, .rst_n, .load(1'b0), .en, .in_data(parts), .in_valid(parts_valid),
       .out_data(kept), .out_valid(kept_valid)
   );
   wf_requantize #(
       .SUM_BITS(SUM_BITS), .BIAS_BITS(BIAS_BITS), .OUT_BITS(OUT_BITS), .LOW(LOW), .HIGH(HIGH),
       .PIXELS(LANES / OUT_FILTERS), .FILTERS(OUT_FILTERS), .WORDS(OUT_DEPTH / OUT_FILTERS),
-      .FILE(REQUANTIZE_FILE)
+      .FILE(REQUANTIZE_FILE), .LOAD_BITS(LOAD_BITS)
   ) requantize (
-      .clk, .rst_n, .en, .in_data(kept), .in_valid(kept_valid),
+      .clk, .rst_n, .load, .en, .in_data(kept), .in_valid(kept_valid),
       .out_data(results), .out_valid(results_valid)
   );
   wf_skid #(.WIDTH(LANES * OUT_BITS)) skid (

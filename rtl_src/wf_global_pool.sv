@@ -5,6 +5,7 @@ module wf_global_pool #(
     parameter int AREA = 6,
     parameter int DEPTH = 2,
     parameter int LANES = 1,
+    parameter int LOAD_BITS = 1,  // see wf_load
     // A mean with a finer step than its input's is moved by OFFSET, and then clipped.
     parameter int FRACTION_BITS = 0,
     parameter int OFFSET = 0,
@@ -13,6 +14,7 @@ module wf_global_pool #(
 ) (
     input  logic                  clk,
     input  logic                  rst_n,
+    input  logic [ LOAD_BITS-1:0] load,
     input  logic [LANES*BITS-1:0] in_data,
     input  logic                  in_valid,
     output logic                  in_ready,
@@ -30,6 +32,7 @@ module wf_global_pool #(
   logic [LANES*SUM_BITS-1:0] so_far, updated, totals;
   logic values_valid, totals_valid, results_valid, first_pixel, last_pixel, last_group;
   wire step = in_ready && values_valid;
+  wire unused_load = &load;
 
   wf_counter #(.COUNT(GROUPS)) groups (.clk, .rst_n, .step, .index(group), .last(last_group));
   wf_counter #(.COUNT(AREA)) pixels (
@@ -85,6 +88,12 @@ module wf_global_pool #(
           FINE_BITS'(totals[lane*SUM_BITS+:SUM_BITS]) << FRACTION_BITS;
       if (FRACTION_BITS == 0) begin : g_whole
         assign results[lane*BITS+:BITS] = mean;
+      end else if (LOAD_BITS > 1) begin : g_loaded
+        logic [MEAN_BITS+1:0] offset;
+        wf_setting #(.BITS(MEAN_BITS + 2), .LOAD_BITS(LOAD_BITS), .PLACE(2)) setting (.load, .value(offset));
+        wf_limit #(.IN_BITS(MEAN_BITS + 2), .OUT_BITS(BITS), .LOAD_BITS(LOAD_BITS)) limit (
+            .in_data((MEAN_BITS + 2)'(mean) + offset), .out_data(results[lane*BITS+:BITS]), .load
+        );
       end else begin : g_clipped
         // The limits are moved in place of the mean, so that no comparison waits for the adder.
         wire signed [MEAN_BITS:0] wide = (MEAN_BITS + 1)'(mean);

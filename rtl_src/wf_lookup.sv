@@ -1,17 +1,19 @@
 // An activation function from a table, interpolated over the input's FRACTION_BITS low bits.
-// Each lane has its own copy of the table, a wf_rom of {slope, base} that `in_ready` enables.
+// Each lane has its own copy of the table, a wf_weights of {slope, base} that `in_ready` enables.
 module wf_lookup #(
     parameter int BITS = 12,
     parameter int FRACTION_BITS = 3,
     parameter int OUT_BITS = 8,
     parameter int LOW = -128,
     parameter int HIGH = 127,
+    parameter int LOAD_BITS = 1,  // see wf_load
     parameter int LANES = 1,
     localparam int INDEX_BITS = BITS - FRACTION_BITS,
     localparam int ENTRY_BITS = FRACTION_BITS > 0 ? 2 * OUT_BITS + 1 : OUT_BITS
 ) (
     input  logic                        clk,
     input  logic                        rst_n,
+    input  logic [       LOAD_BITS-1:0] load,
     input  logic [      LANES*BITS-1:0] in_data,
     input  logic                        in_valid,
     output logic                        in_ready,
@@ -23,6 +25,7 @@ module wf_lookup #(
 );
   localparam int RAW_BITS = OUT_BITS + 2;
 
+  logic [LANES*RAW_BITS-1:0] raws;
   logic [LANES*OUT_BITS-1:0] results;
   logic results_valid;
 
@@ -55,11 +58,13 @@ module wf_lookup #(
       end
     end
 
-    wf_clip #(.IN_BITS(RAW_BITS), .OUT_BITS(OUT_BITS), .LOW(LOW), .HIGH(HIGH)) clip (
-        .in_data(raw), .out_data(results[lane*OUT_BITS+:OUT_BITS])
-    );
+    assign raws[lane*RAW_BITS+:RAW_BITS] = raw;
   end
 
+  wf_limit #(
+      .IN_BITS(RAW_BITS), .OUT_BITS(OUT_BITS), .LOW(LOW), .HIGH(HIGH), .LANES(LANES),
+      .LOAD_BITS(LOAD_BITS)
+  ) limit (.in_data(raws), .out_data(results), .load);
   wf_valid_delay #(.STAGES(FRACTION_BITS == 0 ? 2 : 4)) delay (
       .clk, .rst_n, .en(in_ready), .in_valid, .out_valid(results_valid)
   );

@@ -20,10 +20,12 @@ module wf_mac #(
     parameter int PAIRS = 0,
     parameter int OWN_MIDDLE = 0,
     parameter int PACKED = 0,
+    parameter int LOAD_BITS = 1,  // see wf_load
     parameter FILE = ""
 ) (
     input  logic                               clk,
     input  logic                               rst_n,
+    input  logic [              LOAD_BITS-1:0] load,
     input  logic                               en,
     input  logic [GROUPS*TERMS*INPUT_BITS-1:0] in_data,   // [group][term]
     input  logic                               in_valid,
@@ -45,8 +47,8 @@ module wf_mac #(
   logic [GROUPS*SUMS*SUM_BITS-1:0] sums;
   logic products_valid, sums_valid;
 
-  wf_rom_sequence #(.WIDTH(WORD_BITS), .DEPTH(WORDS), .FILE(FILE)) rom (
-      .clk, .rst_n, .advance(en && in_valid), .data(weights)
+  wf_rom_sequence #(.WIDTH(WORD_BITS), .DEPTH(WORDS), .FILE(FILE), .LOAD_BITS(LOAD_BITS)) rom (
+      .clk, .rst_n, .load, .advance(en && in_valid), .data(weights)
   );
 
   for (genvar lane = 0; lane < GROUPS * SUMS; lane++) begin : g_lane

@@ -9,11 +9,13 @@ module wf_multiply #(
     parameter int LOW = -128,
     parameter int HIGH = 127,
     parameter int LANES = 1,
+    parameter int LOAD_BITS = 1,  // see wf_load
     parameter GAIN_FILE = "",
     parameter REQUANTIZE_FILE = ""
 ) (
     input  logic                      clk,
     input  logic                      rst_n,
+    input  logic [     LOAD_BITS-1:0] load,
     input  logic [  2*LANES*BITS-1:0] in_data,   // [input][lane]
     input  logic [               1:0] in_valid,
     output logic [               1:0] in_ready,
@@ -24,14 +26,21 @@ module wf_multiply #(
   localparam int FACTOR_BITS = GAIN_BITS + 1, PRODUCT_BITS = BITS + FACTOR_BITS;
 
   logic signed [GAIN_BITS-1:0] gain;
+  logic signed [BITS-1:0] first_zero, second_zero;
   logic [LANES*PRODUCT_BITS-1:0] products;
   logic [LANES*OUT_BITS-1:0] results;
   logic en, products_valid, results_valid;
 
   assign in_ready = {en && in_valid[0], en && in_valid[1]};
 
-  wf_rom #(.WIDTH(GAIN_BITS), .DEPTH(1), .FILE(GAIN_FILE)) rom (
-      .clk, .en(1'b1), .address(1'b0), .data(gain)
+  wf_weights #(.WIDTH(GAIN_BITS), .DEPTH(1), .FILE(GAIN_FILE), .LOAD_BITS(LOAD_BITS)) rom (
+      .clk, .en(1'b1), .address(1'b0), .data(gain), .load
+  );
+  wf_setting #(.BITS(BITS), .FIXED(FIRST_ZERO), .LOAD_BITS(LOAD_BITS), .PLACE(2)) first (
+      .load, .value(first_zero)
+  );
+  wf_setting #(.BITS(BITS), .FIXED(SECOND_ZERO), .LOAD_BITS(LOAD_BITS), .PLACE(3)) second (
+      .load, .value(second_zero)
   );
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
@@ -43,8 +52,8 @@ module wf_multiply #(
     wire unused = &scaled_2[BITS-2:0];
     always_ff @(posedge clk) begin
       if (en) begin
-        a_1 <= (BITS + 1)'(a) - (BITS + 1)'(FIRST_ZERO);
-        b_1 <= (BITS + 1)'(b) - (BITS + 1)'(SECOND_ZERO);
+        a_1 <= (BITS + 1)'(a) - (BITS + 1)'(first_zero);
+        b_1 <= (BITS + 1)'(b) - (BITS + 1)'(second_zero);
         {a_3, a_2} <= {a_2, a_1};
         scaled_2 <= b_1 * gain;
         factor_3 <= scaled_2[BITS-1+:FACTOR_BITS];
@@ -59,9 +68,9 @@ module wf_multiply #(
   );
   wf_requantize #(
       .SUM_BITS(PRODUCT_BITS), .BIAS_BITS(BIAS_BITS), .OUT_BITS(OUT_BITS), .LOW(LOW), .HIGH(HIGH),
-      .PIXELS(LANES), .WORDS(1), .FILE(REQUANTIZE_FILE)
+      .PIXELS(LANES), .WORDS(1), .FILE(REQUANTIZE_FILE), .LOAD_BITS(LOAD_BITS)
   ) requantize (
-      .clk, .rst_n, .en, .in_data(products), .in_valid(products_valid),
+      .clk, .rst_n, .load, .en, .in_data(products), .in_valid(products_valid),
       .out_data(results), .out_valid(results_valid)
   );
   wf_skid #(.WIDTH(LANES * OUT_BITS)) skid (

@@ -10,10 +10,12 @@ module wf_requantize #(
     parameter int FILTERS = 1,
     parameter int HOLD = 1,
     parameter int WORDS = 2,
+    parameter int LOAD_BITS = 1,  // see wf_load
     parameter FILE = ""
 ) (
     input  logic                               clk,
     input  logic                               rst_n,
+    input  logic [              LOAD_BITS-1:0] load,
     input  logic                               en,
     input  logic [PIXELS*FILTERS*SUM_BITS-1:0] in_data,   // [pixel][filter]
     input  logic                               in_valid,
@@ -24,16 +26,25 @@ module wf_requantize #(
   localparam int SHIFT_BITS = $clog2(BITS), ENTRY_BITS = BIAS_BITS + SHIFT_BITS;
 
   logic [FILTERS*ENTRY_BITS-1:0] entries;
+  logic [PIXELS*FILTERS*(OUT_BITS+1)-1:0] unclipped;
+  logic [PIXELS*FILTERS*OUT_BITS-1:0] clipped;
   logic [(HOLD > 1 ? $clog2(HOLD) : 1)-1:0] unused_index;
   logic last;
 
   wf_counter #(.COUNT(HOLD)) counter (
       .clk, .rst_n, .step(en && in_valid), .index(unused_index), .last
   );
-  wf_rom_sequence #(.WIDTH(FILTERS * ENTRY_BITS), .DEPTH(WORDS), .FILE(FILE)) rom (
-      .clk, .rst_n, .advance(en && in_valid && last), .data(entries)
+  wf_rom_sequence #(
+      .WIDTH(FILTERS * ENTRY_BITS), .DEPTH(WORDS), .FILE(FILE), .LOAD_BITS(LOAD_BITS), .PORT(1)
+  ) rom (
+      .clk, .rst_n, .load, .advance(en && in_valid && last), .data(entries)
   );
   wf_valid_delay #(.STAGES(3)) delay (.clk, .rst_n, .en, .in_valid, .out_valid);
+  wf_limit #(
+      .IN_BITS(OUT_BITS + 1), .OUT_BITS(OUT_BITS), .LOW(LOW), .HIGH(HIGH), .LANES(PIXELS * FILTERS),
+      .LOAD_BITS(LOAD_BITS)
+  ) limit (.in_data(unclipped), .out_data(clipped), .load);
+  always_ff @(posedge clk) if (en) out_data <= clipped;
 
   for (genvar filter = 0; filter < FILTERS; filter++) begin : g_filter
     wire signed [BIAS_BITS-1:0] bias = entries[filter*ENTRY_BITS+:BIAS_BITS];
@@ -66,16 +77,12 @@ module wf_requantize #(
       end
 
       logic [OUT_BITS:0] shifted;  // out of range if bits were lost
-      logic [OUT_BITS-1:0] clipped;
-      wf_clip #(.IN_BITS(OUT_BITS + 1), .OUT_BITS(OUT_BITS), .LOW(LOW), .HIGH(HIGH)) clip (
-          .in_data(shifted), .out_data(clipped)
-      );
+      assign unclipped[LANE*(OUT_BITS+1)+:OUT_BITS+1] = shifted;
 
       always_ff @(posedge clk) begin
         if (en) begin
           biased <= BITS'(sum) + BITS'(bias);
           shifted <= {negative, negative ^ g_level[SHIFT_BITS].lost, g_level[SHIFT_BITS].kept};
-          out_data[LANE*OUT_BITS+:OUT_BITS] <= clipped;
         end
       end
     end

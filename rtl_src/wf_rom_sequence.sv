@@ -1,12 +1,16 @@
-// A ROM's words in turn, round and round. `data` is a register, and shows the first word from the
-// third cycle after reset. Reading two words ahead spares the datapath two stages of delay.
+// The words of a wf_weights in turn, round and round. `data` is a register, and shows the first word
+// from the third cycle after a reset or a write. Reading two words ahead spares the datapath two
+// stages of delay.
 module wf_rom_sequence #(
     parameter int WIDTH = 8,
     parameter int DEPTH = 2,
+    parameter int LOAD_BITS = 1,  // see wf_load
+    parameter int PORT = 0,
     parameter FILE = ""
 ) (
     input  logic             clk,
     input  logic             rst_n,
+    input  logic [LOAD_BITS-1:0] load,
     input  logic             advance,
     output logic [WIDTH-1:0] data
 );
@@ -17,16 +21,17 @@ module wf_rom_sequence #(
   logic [WIDTH-1:0] following;
   logic unused_last;
   wire fetch = advance || priming[0];
+  wire keeps_on = rst_n && !load[LOAD_BITS > 1 ? PORT : 0];
 
   wf_counter #(.COUNT(DEPTH)) counter (
-      .clk, .rst_n, .step(fetch), .index(address), .last(unused_last)
+      .clk, .rst_n(keeps_on), .step(fetch), .index(address), .last(unused_last)
   );
-  wf_rom #(.WIDTH(WIDTH), .DEPTH(DEPTH), .FILE(FILE)) rom (
-      .clk, .en(fetch), .address, .data(following)
+  wf_weights #(.WIDTH(WIDTH), .DEPTH(DEPTH), .FILE(FILE), .LOAD_BITS(LOAD_BITS), .PORT(PORT)) rom (
+      .clk, .en(fetch), .address, .data(following), .load
   );
 
   always_ff @(posedge clk) begin
-    priming <= rst_n ? priming >> 1 : 2'b11;
+    priming <= keeps_on ? priming >> 1 : 2'b11;
     if (fetch) data <= following;
   end
 

@@ -13,11 +13,13 @@ module wf_trim #(
     parameter int KEPT = 2,
     parameter int MIDDLE = 1,
     parameter int CONSTANTS = 0,
+    parameter int LOAD_BITS = 1,  // see wf_load
     parameter FILE = "",
     localparam int LANES = PIXELS * FILTERS
 ) (
     input  logic                  clk,
     input  logic                  rst_n,
+    input  logic [ LOAD_BITS-1:0] load,
     input  logic                  en,
     input  logic [LANES*BITS-1:0] in_data,
     input  logic                  in_valid,
@@ -70,8 +72,10 @@ module wf_trim #(
 
   if (CONSTANTS != 0) begin : g_constants
     logic [LANES*BITS-1:0] constants;
-    wf_rom_sequence #(.WIDTH(LANES * BITS), .DEPTH(KEPT * HOLD), .FILE(FILE)) rom (
-        .clk, .rst_n, .advance(en && trimmed_valid), .data(constants)
+    wf_rom_sequence #(
+        .WIDTH(LANES * BITS), .DEPTH(KEPT * HOLD), .FILE(FILE), .LOAD_BITS(LOAD_BITS), .PORT(2)
+    ) rom (
+        .clk, .rst_n, .load, .advance(en && trimmed_valid), .data(constants)
     );
     for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
       always_ff @(posedge clk) begin
@@ -80,7 +84,7 @@ module wf_trim #(
     end
     wf_valid_delay delay (.clk, .rst_n, .en, .in_valid(trimmed_valid), .out_valid);
   end else begin : g_as_they_are
-    wire unused_file = |FILE;
+    wire unused_weights = &{|FILE, load};
     assign {out_data, out_valid} = {trimmed, trimmed_valid};
   end
 

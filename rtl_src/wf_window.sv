@@ -23,6 +23,8 @@ module wf_window #(
     parameter int PAD_TOP = 1,
     parameter int PAD_LEFT = 1,
     parameter int PAD_VALUE = 0,
+    parameter int LOAD_BITS = 1,  // see wf_load
+    parameter int PAD_PLACE = 0,  // of the setting that a loaded layer has for PAD_VALUE
     parameter int OUT_HEIGHT = 4,
     parameter int OUT_WIDTH = 4,
     parameter int REPEATS = 1,
@@ -39,6 +41,7 @@ module wf_window #(
 ) (
     input  logic                               clk,
     input  logic                               rst_n,
+    input  logic [              LOAD_BITS-1:0] load,
     input  logic [WRITE_PIXELS*PIXEL_BITS-1:0] in_data,
     input  logic                               in_valid,
     output logic                               in_ready,
@@ -194,6 +197,11 @@ module wf_window #(
     always_ff @(posedge clk) if (en) in_row_2 <= (wraps ? next_column_1 : column_1) + group_1;
   end
 
+  logic [BITS-1:0] pad_value;
+  wf_setting #(.BITS(BITS), .FIXED(PAD_VALUE), .LOAD_BITS(LOAD_BITS), .PLACE(PAD_PLACE)) padding (
+      .load, .value(pad_value)
+  );
+
   for (genvar row = 0; row < ROWS; row++) begin : g_row
     wire wraps = row < ROWS - 1 && 32'(row_bank_1) > row;
     logic [ADDRESS_BITS-1:0] start_2;
@@ -224,7 +232,7 @@ module wf_window #(
         if (en) begin
           out_on_map[PLACE] <= on_map;
           out_data[PLACE*PIXEL_BITS+:PIXEL_BITS] <=
-              on_map ? cells_4[CELL*PIXEL_BITS+:PIXEL_BITS] : {CHANNELS{BITS'(PAD_VALUE)}};
+              on_map ? cells_4[CELL*PIXEL_BITS+:PIXEL_BITS] : {CHANNELS{pad_value}};
         end
       end
     end

@@ -25,6 +25,7 @@ module wf_winograd #(
     parameter int OUTPUT_FILTERS = 1,
     parameter int OUTPUT_ROWS = 1,
     parameter int OUTPUT_COLUMNS = 1,
+    parameter int LOAD_BITS = 1,  // see wf_load
     parameter WEIGHTS_FILE = "",
     parameter REQUANTIZE_FILE = "",
     parameter CONSTANTS_FILE = "",
@@ -34,6 +35,7 @@ module wf_winograd #(
 ) (
     input  logic                               clk,
     input  logic                               rst_n,
+    input  logic [              LOAD_BITS-1:0] load,
     input  logic [     SIZE*IN_LINES*BITS-1:0] in_data,   // [row][column][channel]
     input  logic                               in_valid,
     output logic                               in_ready,
@@ -97,9 +99,10 @@ module wf_winograd #(
   wf_mac #(
       .INPUT_BITS(TILE_BITS), .WEIGHT_BITS(WEIGHT_BITS), .SUM_BITS(MAC_BITS), .GROUPS(ELEMENTS),
       .WEIGHT_GROUPS(ELEMENTS), .FILTERS(FILTERS), .TERMS(CHANNELS), .STEPS(DEPTH / CHANNELS),
-      .WORDS(FILTER_GROUPS * (AREA / ELEMENTS) * (DEPTH / CHANNELS)), .PAIRS(PAIRS), .FILE(WEIGHTS_FILE)
+      .WORDS(FILTER_GROUPS * (AREA / ELEMENTS) * (DEPTH / CHANNELS)), .PAIRS(PAIRS),
+      .FILE(WEIGHTS_FILE), .LOAD_BITS(LOAD_BITS)
   ) mac (
-      .clk, .rst_n, .en(mac_en), .in_data(operands), .in_valid(operands_valid),
+      .clk, .rst_n, .load, .en(mac_en), .in_data(operands), .in_valid(operands_valid),
       .out_data(sums), .out_valid(sums_valid)
   );
   wf_swap #(.BITS(MAC_BITS), .A(ELEMENTS), .B(FILTERS)) to_filters (
@@ -157,9 +160,10 @@ module wf_winograd #(
   wf_trim #(
       .BITS(WRAP_BITS), .PIXELS(TILE * OUTPUT_COLUMNS), .FILTERS(OUTPUT_FILTERS),
       .HOLD(TILE / OUTPUT_COLUMNS), .GROUPS(FILTER_GROUPS * FILTERS / OUTPUT_FILTERS),
-      .KEPT(OUT_DEPTH / OUTPUT_FILTERS), .MIDDLE(PAIRS), .CONSTANTS(PAIRS), .FILE(CONSTANTS_FILE)
+      .KEPT(OUT_DEPTH / OUTPUT_FILTERS), .MIDDLE(PAIRS), .CONSTANTS(PAIRS), .FILE(CONSTANTS_FILE),
+      .LOAD_BITS(LOAD_BITS)
   ) trim (
-      .clk, .rst_n, .en(out_ready), .in_data(scaled), .in_valid(scaled_valid),
+      .clk, .rst_n, .load, .en(out_ready), .in_data(scaled), .in_valid(scaled_valid),
       .out_data(kept), .out_valid(kept_valid)
   );
   wf_winograd_divide #(.TILE(TILE), .LANES(TILE * OUT_LINES), .BITS(SUM_BITS)) divide (
@@ -169,9 +173,10 @@ module wf_winograd #(
   wf_requantize #(
       .SUM_BITS(SUM_BITS), .BIAS_BITS(BIAS_BITS), .OUT_BITS(OUT_BITS), .LOW(LOW), .HIGH(HIGH),
       .PIXELS(TILE * OUTPUT_COLUMNS), .FILTERS(OUTPUT_FILTERS), .HOLD(TILE / OUTPUT_COLUMNS),
-      .WORDS(OUT_DEPTH / OUTPUT_FILTERS), .FILE(REQUANTIZE_FILE)
+      .WORDS(OUT_DEPTH / OUTPUT_FILTERS), .FILE(REQUANTIZE_FILE), .LOAD_BITS(LOAD_BITS)
   ) requantize (
-      .clk, .rst_n, .en(out_ready), .in_data(exact), .in_valid(exact_valid), .out_data, .out_valid
+      .clk, .rst_n, .load, .en(out_ready), .in_data(exact), .in_valid(exact_valid),
+      .out_data, .out_valid
   );
 
   // Read by the simulator's stall counters.

@@ -13,11 +13,18 @@ from winoforge.flows.amd.flow import clocks_by_part
 from winoforge.flows.amd.hls_layout import ip_folder, result_file
 from winoforge.flows.flow import uram_inputs
 from winoforge.kernels.design import Design
-from winoforge.pipeline.layout import Pipeline
 from winoforge.resources import HLS_SRC, TEMPLATES
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
-from winoforge.tasks.layers import LAYERS, PIPELINE, from_design, layer_file
+from winoforge.tasks.layers import (
+    LAYERS,
+    PIPELINE,
+    WEIGHTS,
+    every_layers_modules,
+    from_design,
+    if_loadable,
+    layer_file,
+)
 
 
 def steps(context: Context) -> Iterator[Step]:
@@ -29,11 +36,12 @@ def steps(context: Context) -> Iterator[Step]:
         name="csim",
         summary="Run the C++ engine against the integer reference, and count its loop trips",
         run="winoforge.engines.csim:csim",
-        modules=partial(_every_layers_modules, context.root / PIPELINE),
+        modules=every_layers_modules(context.root),
         inputs={
             "pipeline": PIPELINE,
             "network": Path("build/quantized.npz"),
             "vectors": Path("build/vectors.npz"),
+            **if_loadable(context.project, weights=WEIGHTS),
             **{f"object:{layer_id}": LAYERS / layer_id / "csim.o" for layer_id in ids},
         },
         outputs=[Path("build/csim.json"), Path("build/csim")],
@@ -115,7 +123,3 @@ def _modules(families: list[str], design: Design) -> list[str]:
 
 def _sources(cosim: bool, design: Design) -> list[Path]:
     return [*copied_files(design.kernel.hls(design).header, cosim), TEMPLATES / "hls"]
-
-
-def _every_layers_modules(pipeline: Path) -> list[str]:
-    return sorted({name for design in Pipeline.load(pipeline).designs for name in design.modules()})

@@ -8,6 +8,7 @@ from winoforge.host.shipped import deployment_sources
 from winoforge.runner.step import Step
 from winoforge.tasks.boards import targets
 from winoforge.tasks.context import Context
+from winoforge.tasks.layers import WEIGHTS, if_loadable
 
 
 def steps(context: Context) -> Iterator[Step]:
@@ -37,6 +38,7 @@ def _deploy(target: Target, products: dict[str, Path], ops: list[str]) -> Step:
             "pipeline": PIPELINE,
             "vectors": Path("build/vectors.npz"),
             "identity": IDENTITY,
+            **if_loadable(target.project, weights=WEIGHTS),
         },
         optional_inputs=products,
         outputs=[target.folder / "deploy"],

@@ -7,7 +7,7 @@ from winoforge.families.table import FAMILIES
 from winoforge.ip.files import FOLDER, SOURCES
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
-from winoforge.tasks.layers import LAYERS
+from winoforge.tasks.layers import LAYERS, WEIGHTS, if_loadable
 
 
 def steps(context: Context) -> Iterator[Step]:
@@ -23,6 +23,7 @@ def steps(context: Context) -> Iterator[Step]:
             "data": Path("build/data"),
             "network": Path("build/quantized.npz"),
             "vectors": Path("build/vectors.npz"),
+            **if_loadable(context.project, weights=WEIGHTS),
             **{f"rtl:{layer}": LAYERS / layer / "rtl" for layer in context.outline.layer_ids},
         },
         outputs=[FOLDER],

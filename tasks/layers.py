@@ -6,12 +6,29 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from winoforge.config.project import Project
 from winoforge.kernels.design import Design, load_layer
+from winoforge.pipeline.layout import Pipeline
 
 LAYERS = Path("build/layers")
 PIPELINE = Path("build/pipeline.json")
+WEIGHTS = Path("build/weights")
 
 Item = TypeVar("Item")
+
+
+def if_loadable(project: Project, **inputs: Path) -> dict[str, Path]:
+    """Inputs that a step has only if the host loads the weights."""
+    return inputs if project.hardware.weights == "loadable" else {}
+
+
+def every_layers_modules(root: Path) -> Callable[[], Sequence[str]]:
+    """For `Step.modules`."""
+    return partial(_modules, root / PIPELINE)
+
+
+def _modules(pipeline: Path) -> list[str]:
+    return sorted({name for design in Pipeline.load(pipeline).designs for name in design.modules()})
 
 
 def layer_file(layer_id: str) -> Path:

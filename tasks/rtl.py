@@ -8,11 +8,11 @@ from winoforge.kernels.design import Design
 from winoforge.resources import RTL_SRC, TEMPLATES
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
-from winoforge.tasks.layers import LAYERS, PIPELINE, from_design, layer_file
+from winoforge.tasks.layers import LAYERS, PIPELINE, WEIGHTS, from_design, if_loadable, layer_file
 
 
 def steps(context: Context) -> Iterator[Step]:
-    ids = context.outline.layer_ids
+    ids, loadable = context.outline.layer_ids, context.project.hardware.weights == "loadable"
     logic = {f"rtl:{layer}": LAYERS / layer / "rtl" for layer in ids}
     for layer in ids:
         folder = LAYERS / layer
@@ -31,12 +31,12 @@ def steps(context: Context) -> Iterator[Step]:
         run="winoforge.engines.rtl:core",
         inputs={
             "pipeline": PIPELINE,
-            "network": Path("build/quantized.npz"),
+            **({} if loadable else {"network": Path("build/quantized.npz")}),
             **logic,
             **{f"rom:{layer}": LAYERS / layer / "rom" for layer in ids},
         },
         outputs=[Path("build/core"), Path("build/rtl")],
-        sources=[*link_kernels(), *_templates("wf_core")],
+        sources=[*link_kernels(loadable), *_templates("wf_core")],
     )
     yield Step(
         name="verilate",
@@ -57,6 +57,7 @@ def steps(context: Context) -> Iterator[Step]:
             "program": Path("build/sim"),
             "rtl": Path("build/rtl"),
             "vectors": Path("build/vectors.npz"),
+            **if_loadable(context.project, weights=WEIGHTS),
         },
         outputs=[Path("build/sim.json")],
         effort=10,
@@ -68,4 +69,5 @@ def _templates(module: str) -> list[Path]:
 
 
 def _layer_sources(design: Design) -> list[Path]:
-    return [*layer_kernels(design.kernel.rtl(design)), *_templates("wf_layer")]
+    kernels = layer_kernels(design.kernel.rtl(design), bool(design.loaded_bytes))
+    return [*kernels, *_templates("wf_layer")]

@@ -178,6 +178,26 @@ def test_every_kernel_also_runs_on_amds_own_types(cases, tmp_path, monkeypatch):
         check(program, design, arrays)
 
 
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_kernel_lists_as_a_setting_each_zero_point_and_limit_that_it_uses(kernel, cases):
+    for design, _ in cases[kernel]:
+        layer = design.layer.untrained().model_copy(update={"loadable": False})
+        forms = [*layer.input_formats, layer.output_format]
+        changes = [{"low": -1}, {"high": 1}]
+        for place, form in enumerate(forms):
+            *given, made = (
+                *forms[:place],
+                Format(bits=form.bits, zero_point=1),
+                *forms[place + 1 :],
+            )
+            changes.append({"input_formats": tuple(given), "output_format": made})
+        plain = design.model_copy(update={"layer": layer}).kernel
+        for change in changes:
+            other = design.model_copy(update={"layer": layer.model_copy(update=change)}).kernel
+            used = other.rtl(design) != plain.rtl(design)
+            assert used == (other.settings() != plain.settings()), change
+
+
 def test_every_header_is_some_kernel_s_and_each_takes_only_its_own(cases):
     used = {}
     for name, [(design, _), *_] in cases.items():
@@ -187,7 +207,7 @@ def test_every_header_is_some_kernel_s_and_each_takes_only_its_own(cases):
     assert [name for name in used if "wf_transforms.h" in used[name]] == [
         name for name in KERNELS if name.startswith(("winograd", "split"))
     ]
-    assert used["add"] == {"wf_add.h", "wf_common.h", "wf_ports.h", "run_hls.tcl"}
+    assert used["add"] == {"wf_add.h", "wf_common.h", "wf_load.h", "wf_ports.h", "run_hls.tcl"}
 
 
 def test_an_op_that_no_kernel_builds_is_refused_by_name(quantized, monkeypatch):

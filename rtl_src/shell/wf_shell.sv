@@ -7,7 +7,9 @@ module wf_shell #(
     parameter int IN_FIELD_BITS = 8,
     parameter int OUT_VALUES = 10,
     parameter int OUT_LANES = 1,
-    parameter int OUT_FIELD_BITS = 8
+    parameter int OUT_FIELD_BITS = 8,
+    parameter int WEIGHT_BYTES = 0,  // that the core takes; 0 if its weights are built in
+    parameter logic [159:0] WEIGHTS_HEAD = '0
 ) (
     input  logic ap_clk,
     input  logic ap_rst_n,
@@ -38,6 +40,9 @@ module wf_shell #(
     input  logic [OUT_LANES*OUT_FIELD_BITS-1:0] from_core_tdata,
     input  logic                                from_core_tvalid,
     output logic                                from_core_tready,
+    output logic [                         7:0] weights_tdata,
+    output logic                                weights_tvalid,
+    input  logic                                weights_tready,
 
     output logic        launch,          // one cycle, in which the next three are to be taken
     output logic [31:0] batch_size,
@@ -64,6 +69,8 @@ module wf_shell #(
   logic [31:0] unscored, unclassified;  // images of the batch
   logic [63:0] cycles;
   logic [ 4:0] reset_cycles;  // AMD's stream IP asks for 16
+  logic weights_write, weights_busy, weights_missing;
+  logic [127:0] weights_identity;
 
   assign bresp = 2'b00;
   assign rresp = 2'b00;
@@ -74,9 +81,29 @@ module wf_shell #(
       .*
   );
 
+  if (WEIGHT_BYTES == 0) begin : g_fixed
+    wire unused = &{weights_write, weights_tready, WEIGHTS_HEAD};
+    assign {weights_tdata, weights_tvalid, weights_busy, weights_missing, weights_identity} = '0;
+  end else begin : g_loadable
+    logic [7:0] data;
+    logic valid, ready, loaded, unused_heading;
+    assign weights_missing = !loaded;
+
+    wf_word_to_bytes bytes (
+        .clk(ap_clk), .rst_n(core_rst_n), .word(wdata), .write(weights_write), .busy(weights_busy),
+        .out_data(data), .out_valid(valid), .out_ready(ready)
+    );
+    wf_weights_check #(.BYTES(WEIGHT_BYTES), .HEAD(WEIGHTS_HEAD)) check (
+        .clk(ap_clk), .rst_n(ap_rst_n), .restart(!core_rst_n),
+        .in_data(data), .in_valid(valid), .in_ready(ready),
+        .out_data(weights_tdata), .out_valid(weights_tvalid), .out_ready(weights_tready),
+        .heading(unused_heading), .loaded, .identity(weights_identity)
+    );
+  end
+
   wire misaligned = image_address[BYTE_BITS-1:0] != '0 || result_address[BYTE_BITS-1:0] != '0;
   wire begins = start && !running && !finished && core_rst_n;
-  assign launch = begins && !misaligned;
+  assign launch = begins && !misaligned && !weights_missing;
   assign scores_last = image_scored && unscored == 32'd1;
 
   always_ff @(posedge ap_clk) begin
@@ -98,12 +125,13 @@ module wf_shell #(
     end
     if (begins) begin
       running <= launch;
-      finished <= misaligned;
+      finished <= !launch;
       unscored <= batch_size;
       unclassified <= batch_size;
       images_done <= '0;
       cycles <= '0;
-      errors <= 32'(misaligned) << wf_shell_pkg::ERRORS_ALIGNMENT;
+      errors <= 32'(misaligned) << wf_shell_pkg::ERRORS_ALIGNMENT
+          | 32'(weights_missing) << wf_shell_pkg::ERRORS_WEIGHTS;
     end
 
     // The core stays in reset until the bus has answered all that was asked of it.

@@ -33,7 +33,12 @@ module wf_shell_registers (
     input  logic [31:0] images_done,
     input  logic [63:0] cycles,
     input  logic [31:0] errors,
-    input  logic        memory_uncalibrated
+    input  logic        memory_uncalibrated,
+
+    output logic         weights_write,  // one cycle, in which `wdata` is the word
+    input  logic         weights_busy,   // every write waits
+    input  logic         weights_missing,
+    input  logic [127:0] weights_identity
 );
   logic done, ready, class_valid, global_enable;
   logic [1:0] enabled, raised;  // interrupts: done, ready
@@ -77,10 +82,12 @@ module wf_shell_registers (
     control[wf_shell_pkg::CONTROL_INTERRUPT] = irq;
   end
 
+  assign weights_write = writing && write_offset == wf_shell_pkg::WEIGHTS_DATA && !start && !resetting;
+
   wire [1:0] toggled = writing && write_offset == wf_shell_pkg::INTERRUPT_STATUS ? ones[1:0] : '0;
 
   always_ff @(posedge clk) begin
-    writing <= awvalid && wvalid && !writing && !bvalid;
+    writing <= awvalid && wvalid && !writing && !bvalid && !weights_busy;
     bvalid <= writing || bvalid && !bready;
     reset_request <= 1'b0;
     if (writing) begin
@@ -130,6 +137,10 @@ module wf_shell_registers (
         wf_shell_pkg::SIGNATURE: rdata <= wf_shell_pkg::SIGNATURE_VALUE;
         wf_shell_pkg::MEMORY:
         rdata <= 32'(memory_uncalibrated) << wf_shell_pkg::MEMORY_UNCALIBRATED;
+        wf_shell_pkg::WEIGHTS: rdata <= 32'(weights_missing) << wf_shell_pkg::WEIGHTS_MISSING;
+        wf_shell_pkg::WEIGHTS_IDENTITY_0, wf_shell_pkg::WEIGHTS_IDENTITY_1,
+        wf_shell_pkg::WEIGHTS_IDENTITY_2, wf_shell_pkg::WEIGHTS_IDENTITY_3:
+        rdata <= weights_missing ? '0 : weights_identity[32*read_offset[3:2]+:32];
         wf_shell_pkg::IMAGE_ADDRESS_LOW: rdata <= image_address[31:0];
         wf_shell_pkg::IMAGE_ADDRESS_HIGH: rdata <= image_address[63:32];
         default: rdata <= '0;

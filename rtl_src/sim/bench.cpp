@@ -1,12 +1,13 @@
 // Streams images through the Verilated wf_probe, and prints what it counted as JSON.
 //
-//   wf_sim INPUT OUTPUT IN_BEAT_BYTES IN_BEATS OUT_BEAT_BYTES OUT_BEATS PERIOD MODE
+//   wf_sim INPUT OUTPUT IN_BEAT_BYTES IN_BEATS OUT_BEAT_BYTES OUT_BEATS PERIOD MODE [WEIGHTS]
 //
 // The files hold beats as the streams carry them. PERIOD is about the cycles that an image takes.
 // MODE is one of:
 //   once    the images back to back, and then nothing
 //   steady  the images round and round, so that the pipeline is still full when the last one leaves
 //   stalls  as once, with both ends pausing at random for anything from a cycle to two periods
+// Compiled with WF_LOADED, it first sends the file WEIGHTS to the core's port of that name.
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -64,6 +65,46 @@ int fail(const char* what) {
   return 1;
 }
 
+std::vector<char> contents(const char* path) {
+  std::ifstream source(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(source), {}};
+}
+
+void run_idle(Vwf_probe& core, int cycles, bool in_reset) {
+  core.ap_rst_n = !in_reset;
+  for (int edge = 0; edge < 2 * cycles; ++edge) {
+    core.ap_clk = edge % 2;
+    core.eval();
+  }
+  core.ap_rst_n = 1;
+}
+
+#ifdef WF_LOADED
+constexpr int kArguments = 10, kSettleCycles = 8;
+
+// False if the core stops taking them. With `stalls` they come with gaps, and must outlast a reset.
+bool load_weights(Vwf_probe& core, const std::vector<char>& weights, bool stalls) {
+  Pauses feed(stalls, 4, 3);
+  for (std::size_t sent = 0, waited = 0; sent < weights.size();) {
+    core.weights_tvalid = waited > 0 || !feed.now();
+    core.weights_tdata = weights[sent];
+    core.ap_clk = 0;
+    core.eval();
+    sent += core.weights_tvalid && core.weights_tready;
+    waited = core.weights_tvalid && !core.weights_tready ? waited + 1 : 0;
+    if (waited > 10000) return false;
+    core.ap_clk = 1;
+    core.eval();
+  }
+  core.weights_tvalid = 0;
+  run_idle(core, kSettleCycles, false);
+  if (stalls) run_idle(core, kResetCycles, true);
+  return true;
+}
+#else
+constexpr int kArguments = 9;
+#endif
+
 }  // namespace
 
 // Called once a failed assertion has printed its cycle, name and sentence. Verilator's own version,
@@ -71,14 +112,13 @@ int fail(const char* what) {
 void vl_stop(const char*, int, const char*) { std::exit(1); }
 
 int main(int argc, char** argv) {
-  if (argc != 9) return fail("wrong number of arguments");
+  if (argc != kArguments) return fail("wrong number of arguments");
   const Count in_bytes = std::stoull(argv[3]), in_beats = std::stoull(argv[4]);
   const Count out_bytes = std::stoull(argv[5]), out_beats = std::stoull(argv[6]);
   const Count period = std::stoull(argv[7]);
   const std::string mode = argv[8];
 
-  std::ifstream source(argv[1], std::ios::binary);
-  const std::vector<char> input{std::istreambuf_iterator<char>(source), {}};
+  const std::vector<char> input = contents(argv[1]);
   const Count all_in = input.size() / in_bytes, all_out = all_in / in_beats * out_beats;
   std::vector<char> output(all_out * out_bytes);
 
@@ -90,13 +130,15 @@ int main(int argc, char** argv) {
   const auto core = std::make_unique<Vwf_probe>(&context);
   const auto* activity = reinterpret_cast<const unsigned char*>(&core->activity);
 
-  core->ap_rst_n = core->in0_tvalid = core->out0_tready = 0;
+  core->in0_tvalid = core->out0_tready = 0;
   std::memset(&core->in0_tdata, 0, sizeof core->in0_tdata);
-  for (int edge = 0; edge < 2 * kResetCycles; ++edge) {
-    core->ap_clk = edge % 2;
-    core->eval();
-  }
-  core->ap_rst_n = 1;
+#ifdef WF_LOADED
+  core->weights_tvalid = 0;
+  run_idle(*core, kResetCycles, true);
+  if (!load_weights(*core, contents(argv[9]), mode == "stalls")) return fail("the weights are stuck");
+#else
+  run_idle(*core, kResetCycles, true);
+#endif
 
   Pauses feed(mode == "stalls", period, 1), drain(mode == "stalls", period, 2);
   std::vector<Count> finished, busy(sizeof core->activity), blocked(sizeof core->activity);

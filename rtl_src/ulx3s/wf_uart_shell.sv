@@ -4,7 +4,9 @@
 module wf_uart_shell #(
     parameter int BAUD_STEP = 3932,  // 65536 * baud rate / clock rate
     parameter int IN_BYTES = 1,  // a beat
-    parameter int OUT_BYTES = 1
+    parameter int OUT_BYTES = 1,
+    parameter int WEIGHT_BYTES = 0,  // that the core takes; 0 if its weights are built in
+    parameter logic [159:0] WEIGHTS_HEAD = '0
 ) (
     input  logic       clk,
     input  logic       locked,
@@ -19,9 +21,13 @@ module wf_uart_shell #(
     input  logic                   to_core_tready,
     input  logic [8*OUT_BYTES-1:0] from_core_tdata,
     input  logic                   from_core_tvalid,
-    output logic                   from_core_tready
+    output logic                   from_core_tready,
+    output logic [            7:0] weights_tdata,
+    output logic                   weights_tvalid,
+    input  logic                   weights_tready
 );
-  localparam logic [7:0] OPEN = 8'd1, EXCHANGE = 8'd2;
+  localparam logic [7:0] OPEN = 8'd1, EXCHANGE = 8'd2, LOAD = 8'd3;
+  localparam bit LOADABLE = WEIGHT_BYTES != 0;
 
   // Registers are zero after configuration, so the design starts in reset.
   logic [7:0] wake;
@@ -37,10 +43,13 @@ module wf_uart_shell #(
   logic image_valid, image_ready, score_valid, score_ready;
   logic [1:0] unused_last;
 
-  logic is_open, opening;  // the second: the last request was OPEN
+  logic is_open, opening;  // the second: the last request was OPEN or LOAD
+  logic loading;  // the last of those was LOAD, so the payloads are weights
+  logic loaded, weights_ready, gather_ready;
+  logic [127:0] weights_identity;
   logic settle, opens, advances, repeats, saw_damage;
   logic [7:0] last_number;
-  logic [4:0] identity_byte;
+  logic [5:0] identity_byte;
   logic [31:0] identity;
   logic [25:0] heartbeat;
 
@@ -50,7 +59,7 @@ module wf_uart_shell #(
 
   always_ff @(posedge clk) begin
     settle <= ended;
-    opens <= heard && command == OPEN;
+    opens <= heard && (command == OPEN || LOADABLE && command == LOAD);
     advances <= exchanges && number == last_number + 1'b1 && !overflow;
     repeats <= exchanges && number == last_number && !opening;
     if (opens || advances) begin
@@ -62,6 +71,7 @@ module wf_uart_shell #(
     if (ended && damaged) saw_damage <= 1'b1;
     if (opens) begin
       identity_byte <= '0;
+      loading <= LOADABLE && command == LOAD;
       saw_damage <= 1'b0;
     end
     // The core and the queues are held in reset while the identity is sent.
@@ -71,6 +81,7 @@ module wf_uart_shell #(
     if (!rst_n) begin
       is_open <= 1'b0;
       opening <= 1'b0;
+      loading <= 1'b0;
       saw_damage <= 1'b0;
       last_number <= '0;
       heartbeat <= '0;
@@ -115,6 +126,23 @@ module wf_uart_shell #(
       .out_ready(image_ready)
   );
 
+  // Without whole weights, no image reaches the core.
+  wire imaging = !LOADABLE || loaded && !loading;
+  assign image_ready = imaging ? gather_ready : loading && weights_ready;
+
+  if (LOADABLE) begin : g_loadable
+    logic unused_heading;
+    wf_weights_check #(.BYTES(WEIGHT_BYTES), .HEAD(WEIGHTS_HEAD)) check (
+        .clk, .rst_n, .restart(!core_rst_n),
+        .in_data(image_byte), .in_valid(image_valid && loading), .in_ready(weights_ready),
+        .out_data(weights_tdata), .out_valid(weights_tvalid), .out_ready(weights_tready),
+        .heading(unused_heading), .loaded, .identity(weights_identity)
+    );
+  end else begin : g_fixed
+    wire unused = &{weights_tready, WEIGHTS_HEAD};
+    assign {weights_tdata, weights_tvalid, weights_ready, loaded, weights_identity} = '0;
+  end
+
   wf_repack #(
       .IN_BYTES(1),
       .OUT_BYTES(IN_BYTES),
@@ -123,8 +151,8 @@ module wf_uart_shell #(
       .clk,
       .rst_n(core_rst_n),
       .in_data(image_byte),
-      .in_valid(image_valid),
-      .in_ready(image_ready),
+      .in_valid(image_valid && imaging),
+      .in_ready(gather_ready),
       .out_data(to_core_tdata),
       .out_valid(to_core_tvalid),
       .out_ready(to_core_tready),
@@ -171,15 +199,19 @@ module wf_uart_shell #(
       .data(identity)
   );
 
+  // The logic's identity, and then that of any loaded weights.
+  wire [7:0] weights_byte = loaded ? weights_identity[8*identity_byte[3:0]+:8] : '0;
+  wire [7:0] naming = LOADABLE && identity_byte[4] ? weights_byte : identity[8*identity_byte[1:0]+:8];
+
   wf_frame_tx reply (
       .clk,
       .rst_n,
       .start(opens || advances || repeats),
       .busy(replying),
       .number(last_number),
-      .flags({room, 7'd0} | (opening ? OPEN : EXCHANGE)),
-      .data(opening ? identity[8*identity_byte[1:0]+:8] : score_data),
-      .more(opening ? !identity_byte[4] : more_scores),
+      .flags({room, loaded, 6'd0} | (!opening ? EXCHANGE : loading ? LOAD : OPEN)),
+      .data(opening ? naming : score_data),
+      .more(opening ? !identity_byte[LOADABLE ? 5 : 4] : more_scores),
       .taken,
       .out_data(tx_data),
       .out_valid(tx_valid),

@@ -20,10 +20,10 @@ from winoforge.runner.tools import Tool
 HEADERS = sorted(HLS_SRC.glob("*.h"))
 # g++ ignores a misspelt pragma, and Vitis HLS only warns.
 PRAGMA = re.compile(
-    r"inline|unroll|pipeline II=1 style=flp"
+    r"inline|unroll|pipeline II=1 style=flp|pipeline off"
     r"|(?:array_partition|array_reshape) variable=(\w+) complete(?: dim=\d)?"
     r"|bind_op variable=(\w+) op=mul impl=dsp"
-    r"|bind_storage variable=(\w+) type=(?:rom_np|ram_s2p impl=(?:bram|lutram|uram))"
+    r"|bind_storage variable=(\w+) type=(?:rom_np|ram_1wnr|ram_s2p impl=(?:bram|lutram|uram))"
     r"|dependence variable=(\w+) (?:inter RAW distance=\w+ true|intra false)"
     r"|reset variable=(\w+)"
 )
@@ -52,7 +52,10 @@ def test_pragmas_are_known_and_name_a_variable_declared_before(header):
 
 @pytest.mark.parametrize("header", HEADERS, ids=lambda header: header.name)
 def test_each_loop_is_unrolled_or_a_stage_that_is_pipelined_and_counted(header):
-    text = header.read_text()
+    """The loops that take loadable weights run between images, and have no trips to count."""
+    text = re.sub(
+        r"(^(?:wait|fill|pass_bytes):\n.*|while \(bytes_come.*)", "", header.read_text(), flags=re.M
+    )
     loops = re.findall(r"^( +)(?:for|while) \(.*\n(.*)", text, re.MULTILINE)
     stages = [indent for indent, pragma in loops if pragma != "#pragma HLS unroll"]
     pipelined = re.findall(r"^\w+:\n  (?:for|while) .*\n#pragma HLS pipeline", text, re.MULTILINE)

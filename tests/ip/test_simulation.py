@@ -52,7 +52,9 @@ def simulate(cores, tmp_path_factory):
     folder = tmp_path_factory.mktemp("both")
     rom = (cores["camera"] / "camera_rom.sv").read_text()
     number = re.search(r"(g_\d+)\s+camera_rom_of_weights_dense ", rom)[1]
-    (folder / "both.sv").write_text(BOTH.replace("WEIGHTS", f"kernel.mac.rom.rom.{number}.rom"))
+    (folder / "both.sv").write_text(
+        BOTH.replace("WEIGHTS", f"kernel.mac.rom.rom.g_fixed.rom.{number}.rom")
+    )
     command = ["verilator", "--binary", "--assert", "--top-module", "both", "both.sv"]
     for name, core in cores.items():
         command += [

@@ -39,7 +39,7 @@ def branching_network(seed=0):
 class Build:
     """Runs tasks in this process, with no freshness check."""
 
-    def __init__(self, root, board, engine, **settings):
+    def __init__(self, root, board, engine, network=None, **settings):
         self.root, self.board = root, open_board(root, board)
         self.folder = root / "build" / self.board.name
         self.uram_depths = settings.pop("uram_depths", {})
@@ -48,7 +48,9 @@ class Build:
             {"dataset": {"source": "."}, "model": "-", "hardware": hardware, **settings}
         )
         self.ids = list(
-            layer_ids(layer.name for layer in branching_network().graph.layers).values()
+            layer_ids(
+                layer.name for layer in (network or branching_network()).graph.layers
+            ).values()
         )
         outline = SimpleNamespace(layer_ids=self.ids, op_modules=list, node_ops=())
         context = Context(root, project, (self.board,), outline)
@@ -131,13 +133,16 @@ def fake_ip(sources, layer_id, target):
     """An IP with the ports that the layer's C++ declares, and always the same revision."""
     top = f"wf_layer_{layer_id}"
     ports = re.findall(
-        r"ap_uint<(\d+)>\s*>\s*&\s*((in|out)\d+)", (sources / f"{top}.cpp").read_text()
+        r"ap_uint<(\d+)>\s*>\s*&\s*(in\d+|out\d+|weights)", (sources / f"{top}.cpp").read_text()
     )
     assert ports
     verilog = target / "hdl/verilog"
     verilog.mkdir(parents=True, exist_ok=True)
     (verilog / f"{top}.v").write_text(
-        "".join(f"{way}put [{int(bits) - 1}:0] {name}_TDATA;\n" for bits, name, way in ports)
+        "".join(
+            f"{'out' if name == 'out0' else 'in'}put [{int(bits) - 1}:0] {name}_TDATA;\n"
+            for bits, name in ports
+        )
     )
     (verilog / "rom.dat").write_text("00\n")
     names = {"vendor": "xilinx.com", "library": "hls", "name": top}

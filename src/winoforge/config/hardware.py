@@ -30,6 +30,7 @@ class HardwareSettings(Frozen):
     # One clock for every board, or a clock by board name. Left out: each board's own default.
     clock_mhz: Megahertz | dict[str, Megahertz] | None = None
     engine: Literal["hls", "rtl"] = "hls"
+    weights: Literal["fixed", "loadable"] = "fixed"  # loadable: the host writes them at start-up
     name: str = "wf"  # starts every module and file of the exported IP
 
     @field_validator("name")

@@ -35,3 +35,17 @@ class Project(Frozen):
         if self.dataset.labels == "inputs" and self.objective != "values":
             raise ValueError("`dataset.labels: inputs` needs `objective: values`")
         return self
+
+    @model_validator(mode="after")
+    def _training_leaves_loadable_logic_alone(self) -> Self:
+        if self.hardware.weights == "loadable" and self.quantize.bits == "auto":
+            raise ValueError(
+                "with `quantize.bits: auto` each training chooses the logic's widths anew, which "
+                "`hardware.weights: loadable` is there to prevent. Give quantize.bits a number"
+            )
+        if self.hardware.weights == "loadable" and self.vendor.cosim:
+            raise ValueError(
+                "`vendor.cosim` is not implemented for `hardware.weights: loadable`, since its "
+                "vectors would change with each training. Remove one of the two"
+            )
+        return self

@@ -1,5 +1,6 @@
 """The `csim` task: the C++ engine against the integer reference, and its loops against the plan."""
 
+import io
 import re
 import shutil
 import tempfile
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from winoforge.engines.cxx import link
 from winoforge.engines.identity import LAYOUT, write_identity
+from winoforge.engines.weights_file import core_bytes
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.kernels.design import Design
@@ -19,6 +21,7 @@ from winoforge.pipeline.layout import Pipeline
 from winoforge.pipeline.model import Plan
 from winoforge.runner.job import Job
 from winoforge.runner.tools import Tool
+from winoforge.runtime.weights import FILE
 
 Codes = NDArray[np.int16]
 Trips = dict[str, int]  # an image, by stage
@@ -48,8 +51,10 @@ def csim(job: Job) -> None:
     pipeline = Pipeline.load(job.inputs["pipeline"])
     program = job.output(f"build/csim/{PROGRAM}")
     link(job, (job.inputs[f"object:{design.id}"] for design in pipeline.designs), program)
-    layout = shutil.copyfile(job.inputs["pipeline"], program.with_name(LAYOUT))
-    write_identity(program.parent, [program, layout], job.inputs["network"])
+    files = [program, shutil.copyfile(job.inputs["pipeline"], program.with_name(LAYOUT))]
+    if pipeline.loaded:
+        files.append(shutil.copyfile(job.inputs["weights"] / FILE, program.with_name(FILE)))
+    write_identity(program.parent, files, job.inputs["network"])
     with np.load(job.inputs["vectors"]) as vectors:
         inputs, expected = vectors["inputs"], vectors["expected"]
 
@@ -94,10 +99,11 @@ def run_csim(build: Path, q: NDArray[Any]) -> Codes:
 
 
 def simulate_layer(
-    program: Path, design: Design, inputs: Sequence[NDArray[Any]]
+    program: Path, design: Design, inputs: Sequence[NDArray[Any]], weights: bytes = b""
 ) -> tuple[Codes, Trips]:
-    """Each input has a row an image, and so has the output."""
+    """Each input has a row an image, and so has the output. `weights` are a loadable layer's."""
     images = len(inputs[0])
+    inputs = [*inputs, np.frombuffer(weights, np.int8)] if weights else inputs
     with tempfile.TemporaryDirectory(prefix="winoforge-") as name:
         folder, files = Path(name), [f"in{port}" for port in range(len(inputs))]
         for file, values in zip(files, inputs, strict=True):
@@ -142,6 +148,8 @@ def _run_network(
     size = max(BATCH_VALUES // largest, 2)
     sources = {(each.sink, each.port): each.source for each in pipeline.links}
     outputs, trips = np.empty((len(q), pipeline.output.values), np.int16), {}
+    loaded = io.BytesIO(core_bytes(pipeline, program.parent))
+    weights = {design.id: loaded.read(design.loaded_bytes) for design in pipeline.designs}
     for start in range(0, len(q), size):
         streams: dict[str | None, NDArray[Any]] = {None: q[start : start + size]}
         for design in pipeline.designs:
@@ -149,6 +157,7 @@ def _run_network(
                 job.progress(f"{design.id}, from image {start + 1} of {len(q)}")
             ports = range(len(design.input_lanes))
             inputs = [streams[sources[design.id, port]] for port in ports]
-            streams[design.id], trips[design.id] = simulate_layer(program, design, inputs)
+            simulated = simulate_layer(program, design, inputs, weights[design.id])
+            streams[design.id], trips[design.id] = simulated
         outputs[start : start + size] = streams[sources[None, 0]]
     return outputs, trips

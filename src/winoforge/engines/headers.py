@@ -53,7 +53,9 @@ def write_sources(
         "top": top,
         "body": body,
         "tables": tables,
+        "loading": design.kernel.loading,
         "inputs": [Port(f"in{number}", *port) for number, port in enumerate(ports)],
+        "weights": [Port("weights", 8, 1, design.loaded_bytes)] if design.loaded_bytes else [],
         "output": Port("out0", design.output_bits, design.output_lanes, design.output_values),
         "cosim": cosim,
         "cflags": ["-std=c++14", *(f"-D{macro}" for macro in macros)],
@@ -80,7 +82,6 @@ def stream_output(design: Design, arrays: Arrays, inputs: list[Codes]) -> Codes:
 
 def _tables(design: Design, arrays: Arrays) -> list[Table]:
     """An array for each field of each port."""
-    kernel = design.kernel
     return [
         Table(
             field.name,
@@ -88,7 +89,7 @@ def _tables(design: Design, arrays: Arrays) -> list[Table]:
             values.shape[:1] if port.readers else values.shape,
             values.ravel().tolist(),
         )
-        for port, words in zip(kernel.weight_ports(), kernel.weight_words(arrays), strict=True)
+        for port, words in design.kernel.built_in(arrays)
         for field, values in zip(port.fields, port.arranged(words), strict=True)
     ]
 

@@ -31,6 +31,17 @@ def write_identity(
     (folder / FILE).write_text(identity.model_dump_json(indent=1) + "\n", "utf-8")
 
 
+def checked_identity(folder: Path) -> Identity | None:
+    """None for a folder of format 1. A ValueError if one of its files has changed."""
+    if folder.is_dir() and not (folder / FILE).exists():
+        return None
+    identity = Identity.model_validate_json((folder / FILE).read_bytes())
+    for name, digest in identity.files.items():
+        if file_digest(folder / name) != digest:
+            raise ValueError(f"{folder.name}/{name} has changed")
+    return identity
+
+
 def logic_digest(parts: Iterable[Path]) -> str:
     sources = {file.name: file_digest(file) for part in parts for file in part.glob("*.sv")}
     return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()

@@ -10,13 +10,13 @@ from winoforge.resources import RTL_SRC
 _INSTANCE = re.compile(r"^\s+(wf_\w+)\s", re.MULTILINE)
 
 
-def layer_kernels(body: Rtl) -> list[Path]:
+def layer_kernels(body: Rtl, loaded: bool = False) -> list[Path]:
     modules = [instance.module for instance in body.instances]
-    return kernel_files([*modules, "wf_adapt"] if modules else [])
+    return kernel_files([*modules, "wf_adapt", *["wf_load"] * loaded] if modules else [])
 
 
-def link_kernels() -> list[Path]:
-    return kernel_files(("wf_fifo", "wf_fork"))
+def link_kernels(loaded: bool = False) -> list[Path]:
+    return kernel_files(("wf_fifo", "wf_fork", *["wf_deal"] * loaded))
 
 
 def kernel_files(modules: Iterable[str]) -> list[Path]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.engines.identity import LAYOUT
+from winoforge.engines.weights_file import core_bytes
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
 from winoforge.pipeline.layout import Pipeline, Port
@@ -64,12 +65,12 @@ class Simulator:
     input: Port
     output: Port
     period: int  # planned cycles an image
+    weights: bytes = b""  # for the core's port, if it has one
 
     @classmethod
-    def of(cls, pipeline: Pipeline, program: Path, roms: Path) -> "Simulator":
-        return cls(
-            program.absolute(), roms, pipeline.input, pipeline.output, pipeline.cycles_per_image
-        )
+    def of(cls, pipeline: Pipeline, program: Path, roms: Path, weights: bytes = b"") -> "Simulator":
+        ports = (pipeline.input, pipeline.output)
+        return cls(program.absolute(), roms, *ports, pipeline.cycles_per_image, weights)
 
     def run(self, images: NDArray[Any], mode: Mode = "once") -> Run:
         with tempfile.TemporaryDirectory() as folder:
@@ -78,8 +79,11 @@ class Simulator:
             sizes = [
                 n for p in (self.input, self.output) for n in (p.bits // 8, p.values // p.lanes)
             ]
+            loaded = [Path(folder, "weights")] if self.weights else []
+            for file in loaded:
+                file.write_bytes(self.weights)
             printed = Tool("simulator", (str(self.program),)).run(
-                [given, made, *sizes, self.period, mode], self.roms
+                [given, made, *sizes, self.period, mode, *loaded], self.roms
             )
             outputs = np.fromfile(made, f"<i{self.output.field_bits // 8}").astype(np.int16)
         counts = json.loads(printed.splitlines()[-1])
@@ -90,12 +94,15 @@ def run_sim(build: Path, images: NDArray[Any]) -> NDArray[np.int16]:
     """The RTL's integer outputs for quantised images."""
     own = build / "sim" / LAYOUT  # which format 1 lacks
     pipeline = Pipeline.load(own) if own.is_file() else Plan.load(build / "plan.json").pipeline
-    return Simulator.of(pipeline, build / "sim" / "wf_sim", build / "rtl").run(images).outputs
+    weights = core_bytes(pipeline, build / "weights")
+    simulator = Simulator.of(pipeline, build / "sim" / "wf_sim", build / "rtl", weights)
+    return simulator.run(images).outputs
 
 
 def sim(job: Job) -> None:
     pipeline = Pipeline.load(job.inputs["pipeline"])
-    simulator = Simulator.of(pipeline, job.inputs["program"] / "wf_sim", job.inputs["rtl"])
+    weights = core_bytes(pipeline, job.inputs["weights"]) if pipeline.loaded else b""
+    simulator = Simulator.of(pipeline, job.inputs["program"] / "wf_sim", job.inputs["rtl"], weights)
     with np.load(job.inputs["vectors"]) as vectors:
         result = check(job, pipeline, simulator, vectors["inputs"], vectors["expected"])
     if abs(result.cycles_per_image / pipeline.cycles_per_image - 1) > 0.02:

@@ -37,14 +37,19 @@ def build_core(
 ) -> None:
     sources = gather(parts, job.work)
     render("rtl/wf_probe.sv.j2", job.work / "wf_probe.sv", pipeline=pipeline)
-    build_bench(job, [*sources, "wf_probe.sv"], program, level, lint)
+    build_bench(job, [*sources, "wf_probe.sv"], program, level, lint, bool(pipeline.loaded))
 
 
 def build_bench(
-    job: Job, sources: Sequence[str], program: Path, level: int = 1, lint: bool = True
+    job: Job,
+    sources: Sequence[str],
+    program: Path,
+    level: int = 1,
+    lint: bool = True,
+    loaded: bool = False,
 ) -> None:
     """`sources` lie in the job's work folder, and their top is wf_probe. `level` is g++'s -O.
-    With `lint`, any warning is an error.
+    With `lint`, any warning is an error. With `loaded`, the top has the port `weights`.
 
     g++ is called directly, since Verilator's makefiles refuse a folder with a space in its path.
     """
@@ -79,6 +84,7 @@ def build_bench(
             "-fno-gcse",
             "-DVL_TIME_CONTEXT",
             "-DVL_USER_STOP",
+            *["-DWF_LOADED"] * loaded,
             optimisation,
         ]
         included: list[str | Path] = [part for file in files[:-1] for part in ("-include", file)]

@@ -6,7 +6,8 @@ from math import prod
 from pathlib import Path
 
 from winoforge.data.store import Dataset
-from winoforge.engines.identity import file_digest
+from winoforge.engines.identity import LAYOUT, checked_identity, file_digest
+from winoforge.engines.weights_file import read_weights
 from winoforge.errors import WinoforgeError
 from winoforge.flows.boards import open_board
 from winoforge.host.consistency import check_part
@@ -15,11 +16,14 @@ from winoforge.host.describe import describe_hardware, describe_model
 from winoforge.host.simulation import Simulation
 from winoforge.ir.integer import IntNetwork
 from winoforge.links.table import LINKS
+from winoforge.ops.gaps import without_gaps
+from winoforge.pipeline.layout import Pipeline
 from winoforge.pipeline.model import Plan
 from winoforge.quantize.reference import run_network
 from winoforge.runtime.description import Hardware
 from winoforge.runtime.layout import Integers
 from winoforge.runtime.transport import Transport
+from winoforge.runtime.weights import Weights
 
 BATCH_VALUES = 1 << 22
 
@@ -72,7 +76,11 @@ class Build:
     def hardware(self, name: str) -> Hardware:
         check_part(self._folder, "plan.json", "plan")
         plan = Plan.load(self._folder / "plan.json")
-        if {layer.design.layer for layer in plan.layers} != set(self._network.graph.layers):
+        pipeline, layers = plan.pipeline, self._network.graph.layers
+        weights = self._weights(pipeline) if pipeline.loaded else None
+        planned = {design.layer for design in pipeline.designs}
+        own = {layer if layer in planned else without_gaps(layer) for layer in layers}
+        if not weights and planned != own:
             raise WinoforgeError(
                 f"{self._folder}: plan.json was made for another quantized.npz. Run `doit plan`."
             )
@@ -84,4 +92,19 @@ class Build:
             )
         board, mhz = open_board(self._folder.parent, name), plan.boards[name].clock_mhz
         deployment = LINKS[board.link].deployment(board, mhz)
-        return describe_hardware(name, mhz, deployment, plan.pipeline, self._quantized)
+        return describe_hardware(name, mhz, deployment, pipeline, self._quantized, weights)
+
+    def _weights(self, pipeline: Pipeline) -> Weights:
+        check_part(self._folder, "weights", "weights")
+        folder = self._folder / "weights"
+        try:
+            identity, planned = checked_identity(folder), Pipeline.load(folder / LAYOUT)
+        except (OSError, ValueError) as error:
+            raise WinoforgeError(
+                f"{folder}: is incomplete or altered ({error}). Run `doit weights`."
+            ) from error
+        if not identity or identity.network != self._digest or planned != pipeline:
+            raise WinoforgeError(
+                f"{folder}: was made for another quantized.npz or plan.json. Run `doit weights`."
+            )
+        return read_weights(folder)

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from winoforge.data.store import Dataset
+from winoforge.engines.weights_file import read_weights
 from winoforge.host.describe import describe_hardware, describe_model
 from winoforge.host.shipped import RUNNER, shipped_modules
 from winoforge.ir.integer import IntNetwork
@@ -29,7 +30,9 @@ def deploy(job: Job) -> None:
     shutil.copyfile(RUNNER, folder / "run.py")
 
     model = describe_model(IntNetwork.load(quantized).graph, Dataset.open(job.inputs["data"]))
-    hardware = describe_hardware(board, job.params["clock_mhz"], deployment, pipeline, quantized)
+    weights = read_weights(job.inputs["weights"]) if pipeline.loaded else None
+    clock_mhz = job.params["clock_mhz"]
+    hardware = describe_hardware(board, clock_mhz, deployment, pipeline, quantized, weights)
     save_description(folder, model, hardware)
     for role in ("vectors", *job.params["products"]):
         if role in job.inputs:
@@ -38,7 +41,8 @@ def deploy(job: Job) -> None:
     shell, words = Shell.of(pipeline), job.inputs["identity"].read_text().split()
     for name in deployment.files:
         if name.endswith(".j2"):
-            render(name, folder / Path(name).stem, map=registers, shell=shell, words=words)
+            target = folder / Path(name).stem
+            render(name, target, map=registers, shell=shell, words=words, weights=weights)
         else:
             shutil.copyfile(TEMPLATES / name, folder / Path(name).name)
     render(
@@ -48,4 +52,5 @@ def deploy(job: Job) -> None:
         loader_name=job.params["loader_name"],
         products=list(job.params["products"].values()),
         has_bitstream="bitstream" in job.inputs,
+        loadable=bool(weights),
     )

@@ -20,6 +20,7 @@ from winoforge.quantize.reference import (
 )
 from winoforge.runtime.description import Hardware, Model
 from winoforge.runtime.ranges import DataRange
+from winoforge.runtime.weights import Weights
 
 
 def describe_model(graph: IntGraph, dataset: Dataset) -> Model:
@@ -40,18 +41,24 @@ def describe_model(graph: IntGraph, dataset: Dataset) -> Model:
 
 
 def describe_hardware(
-    board: str, clock_mhz: float, deployment: Deployment, pipeline: Pipeline, quantized: Path
+    board: str,
+    clock_mhz: float,
+    deployment: Deployment,
+    pipeline: Pipeline,
+    quantized: Path,
+    weights: Weights | None = None,
 ) -> Hardware:
     shell = Shell.of(pipeline)
     return Hardware(
         board=board,
         kind=deployment.driver,
-        identity=build_identity(quantized, shell).hex(),
+        identity=(weights.logic if weights else build_identity(quantized, shell)).hex(),
         image=shell.image,
         scores=shell.scores,
         seconds_per_image=pipeline.serial_cycles / (clock_mhz * 1e6),
         baud=deployment.baud,
         core_images_per_second=clock_mhz * 1e6 / pipeline.cycles_per_image,
+        weights=weights,
     )
 
 

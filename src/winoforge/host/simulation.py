@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from winoforge.engines.csim import run_csim
-from winoforge.engines.identity import FILE, Identity, file_digest
+from winoforge.engines.identity import Identity, checked_identity
 from winoforge.engines.sim import run_sim
 from winoforge.errors import WinoforgeError
 from winoforge.ir.integer import IntNetwork
@@ -48,27 +48,20 @@ class Simulation:
 
     def _identities(self) -> list[Identity] | None:
         try:
-            found = [_identity(self._build / part) for part in self._parts]
+            found = [checked_identity(self._build / part) for part in self._parts]
+            if None not in found and not any(each and each.network for each in found):
+                # No part holds a trained value, so the simulator loads them.
+                found.append(checked_identity(self._build / "weights"))
         except (OSError, ValueError) as error:
             raise self._refusal(f"is incomplete or altered ({error})") from error
         known = [identity for identity in found if identity]
         if any(identity.network not in (None, self._digest) for identity in known):
             raise self._refusal("was built for another quantized.npz than the one that was opened")
         if len({identity.logic for identity in known}) > 1:
-            raise self._refusal("was compiled from other logic than rtl/ holds")
+            raise self._refusal("was compiled from other logic than rtl/ or the weights are for")
         return known if len(known) == len(found) else None
 
     def _refusal(self, fault: str) -> WinoforgeError:
         return WinoforgeError(
             f"{self._build / self._name}: {fault}. Run `doit {self._name}`, and open it again."
         )
-
-
-def _identity(folder: Path) -> Identity | None:
-    if folder.is_dir() and not (folder / FILE).exists():
-        return None
-    identity = Identity.model_validate_json((folder / FILE).read_bytes())
-    for name, digest in identity.files.items():
-        if file_digest(folder / name) != digest:
-            raise ValueError(f"{folder.name}/{name} has changed")
-    return identity

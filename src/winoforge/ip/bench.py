@@ -12,10 +12,16 @@ from winoforge.render import render
 _MOST_IMAGES, _FEWEST_IMAGES = 8, 3
 # Every beat is a line for the user's simulator to compile, so large images are fewer.
 _AFFORDABLE_BEATS = 10_000
+_ROW_BYTES = 128  # of any weights, in a line
 
 
 def write_bench(
-    folder: Path, name: str, pipeline: Pipeline, inputs: NDArray[Any], expected: NDArray[Any]
+    folder: Path,
+    name: str,
+    pipeline: Pipeline,
+    inputs: NDArray[Any],
+    expected: NDArray[Any],
+    weights: bytes = b"",
 ) -> None:
     """Takes images from both ends of the vectors: the first are real, and the last extreme."""
     given, made = pipeline.input, pipeline.output
@@ -32,6 +38,12 @@ def write_bench(
         patience=min(4 * (pipeline.serial_cycles + beats) + 10_000, 2**31 - 2),
         inputs=_beats(inputs[chosen], given),
         expected=_beats(expected[chosen], made),
+        weight_bytes=len(weights),
+        weights=[
+            literal(int.from_bytes(weights[start : start + _ROW_BYTES], "little"), 8 * _ROW_BYTES)
+            for start in range(0, len(weights), _ROW_BYTES)
+        ],
+        row_bytes=_ROW_BYTES,
     )
 
 

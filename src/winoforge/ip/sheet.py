@@ -13,7 +13,9 @@ from winoforge.runtime.description import Model
 VERSION = 1
 
 
-def write_sheet(folder: Path, name: str, plan: Plan, graph: IntGraph, model: Model) -> None:
+def write_sheet(
+    folder: Path, name: str, plan: Plan, graph: IntGraph, model: Model, weight_bytes: int = 0
+) -> None:
     render(
         "ip/sheet.html.j2",
         folder / f"{name}_datasheet.html",
@@ -22,6 +24,7 @@ def write_sheet(folder: Path, name: str, plan: Plan, graph: IntGraph, model: Mod
         plan=plan,
         graph=graph,
         model=model,
+        weight_bytes=weight_bytes,
         families=FAMILIES,
     )
     record = {

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from winoforge.families.resources import DEEPEST_IN_LOGIC
 from winoforge.families.roms import Rom
-from winoforge.ip.files import PACKETS
+from winoforge.ip.files import PACKETS, WEIGHTS_CHECK
+from winoforge.links.weights_check import WeightsCheck
 from winoforge.pipeline.layout import Pipeline
 from winoforge.render import render
 
@@ -15,13 +16,18 @@ _ROM_FILE = re.compile(r'"(\w+\.mem)"')
 
 
 def write_sources(
-    folder: Path, name: str, pipeline: Pipeline, rtl: Path, roms: Iterable[Rom]
+    folder: Path,
+    name: str,
+    pipeline: Pipeline,
+    rtl: Path,
+    roms: Iterable[Rom],
+    check: WeightsCheck | None = None,
 ) -> list[str]:
     """`rtl` is the flat folder of the core. Returns the files that `<name>.f` lists."""
     modules = {rom: f"{name}_rom_of_{Path(rom.file).stem}" for rom in roms}
     numbers = {rom.file: number for number, rom in enumerate(modules, 1)}
     written = set()
-    for source in (*rtl.glob("*.sv"), *PACKETS):
+    for source in (*rtl.glob("*.sv"), *PACKETS, *([WEIGHTS_CHECK] if check else [])):
         target = folder / _renamed(source.name, name)
         target.write_text(_portable(source.read_text("utf-8"), name, numbers), "utf-8")
         written.add(target.name)
@@ -41,7 +47,9 @@ def write_sources(
         render("ip/rom.sv.j2", folder / f"{name}_rom.sv", name=name, modules=modules.values())
 
     top = folder / f"{name}_axis.v"
-    render("ip/axis.v.j2", top, name=name, input=pipeline.input, output=pipeline.output)
+    render(
+        "ip/axis.v.j2", top, name=name, input=pipeline.input, output=pipeline.output, weights=check
+    )
     listed = [*sorted(written), top.name]
     (folder / f"{name}.f").write_text("".join(f"{file}\n" for file in listed), "utf-8")
     return listed

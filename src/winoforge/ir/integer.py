@@ -5,8 +5,9 @@ Every tensor holds signed integers q that stand for `scale * (q - zero_point)`. 
 """
 
 from dataclasses import dataclass
+from operator import not_
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,10 +45,11 @@ class Format(Frozen):
 
 
 class IntLayer(Node):
-    """Nothing here depends on trained values, so that new weights leave the logic as it is.
+    """Little here depends on trained values, so that new weights mostly leave the logic as it is.
 
-    The one exception is the `high` of a ReLU6 whose scale is tied to another tensor's, or whose
-    output is so much wider than its weights that its scale had to be coarsened.
+    One exception is the `high` of a ReLU6 whose scale is tied to another tensor's, or whose output
+    is so much wider than its weights that its scale had to be coarsened. The others are the zero
+    points and limits of a quantised file.
     """
 
     input_formats: tuple[Format, ...]
@@ -56,10 +58,24 @@ class IntLayer(Node):
     low: int
     high: int
     fraction_bits: int = 0  # a global mean's step is this many bits finer than its input's
+    # Only in a plan: the host writes all that training decides, and the values here are stand-ins.
+    loadable: bool = Field(False, exclude_if=not_)
 
     @property
     def input_format(self) -> Format:
         return self.input_formats[0]
+
+    def untrained(self) -> Self:
+        """The `loadable` layer that stands for this one, whatever its training."""
+        output = Format(bits=self.output_format.bits)
+        inputs = tuple(Format(bits=form.bits) for form in self.input_formats)
+        neutral = {"low": output.low, "high": output.high, "slope": 0.0, "loadable": True}
+        return self.model_copy(update={"input_formats": inputs, "output_format": output, **neutral})
+
+    def trained_as(self, other: "IntLayer") -> Self:
+        """The reverse of `untrained`, with the values of `other`."""
+        decided = ("input_formats", "output_format", "low", "high", "slope", "loadable")
+        return self.model_copy(update={name: getattr(other, name) for name in decided})
 
 
 class RawRange(Frozen):

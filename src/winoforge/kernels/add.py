@@ -12,10 +12,13 @@ from winoforge.ops.add import offset
 class Add(Streaming):
     name = "add"
 
+    def settings(self) -> dict[str, tuple[int, ...]]:
+        return {"limits": (self.layer.low, self.layer.high, offset(self.layer))}
+
     def rtl(self, design: Design) -> Rtl:
         layer = self.layer
         limits: Parameters = {"OFFSET": offset(layer), "LOW": layer.low, "HIGH": layer.high}
-        return Rtl((self.one_stage("wf_add", limits),))
+        return Rtl((self.one_stage("wf_add", limits, load="load"),))
 
     def hls(self, design: Design) -> Hls:
         own = {"The operation.": {"Offset": offset(self.layer)}}

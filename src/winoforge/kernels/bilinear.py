@@ -84,7 +84,7 @@ class Bilinear(Streaming):
 
     def weight_ports(self) -> list[WeightPort]:
         fields = (Field("shares", fraction_bits(self.layer), False), Field("takes", 1, False))
-        return [WeightPort("places", len(self.takes), 1, fields)]
+        return [WeightPort("places", len(self.takes), 1, fields, trained=False)]
 
     def weight_words(self, arrays: Arrays) -> list[Words]:
         return [(shares(self.layer), self.takes)]

@@ -109,7 +109,7 @@ class Convolution(Multiplying):
             "LANES": self.output_lanes,
         }
         return self.behind_window(
-            design, stage("wf_convolve", "kernel", parameters, "window", "made")
+            design, stage("wf_convolve", "kernel", parameters, "window", "made", load="load")
         )
 
     def hls(self, design: Design) -> Hls:

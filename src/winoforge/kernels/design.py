@@ -4,8 +4,11 @@ This is the stored form. Its `kernel` says what the fields mean.
 """
 
 from dataclasses import dataclass
+from operator import not_
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from pydantic import Field
 
 from winoforge.frozen import Frozen
 from winoforge.ir.bundle import Arrays, load_bundle, save_bundle
@@ -49,6 +52,7 @@ class Design(Frozen):
     # The ports' widths. Where the stages' own differ, the layer converts.
     input_lanes: tuple[int, ...]
     output_lanes: int
+    loaded_bytes: int = Field(0, exclude_if=not_)  # that its port `weights` takes, if it has one
 
     @property
     def kernel(self) -> "Kernel":

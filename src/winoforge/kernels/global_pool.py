@@ -66,6 +66,11 @@ class GlobalPool(Streaming):
             bits = layer.input_format.bits + (0 if takes_maximum(layer) else self.area.bit_length())
             yield Memory("buffers", lanes * bits, layer.input_shape[2] // lanes)
 
+    def settings(self) -> dict[str, tuple[int, ...]]:
+        layer = self.layer
+        limits = (layer.low, layer.high, mean_offset(layer))
+        return {"limits": limits} if layer.fraction_bits else {}
+
     def rtl(self, design: Design) -> Rtl:
         layer = self.layer
         sizes: Parameters = {"AREA": self.area, "DEPTH": layer.input_shape[2]}
@@ -73,7 +78,7 @@ class GlobalPool(Streaming):
         if layer.fraction_bits:
             sizes |= {"FRACTION_BITS": layer.fraction_bits, "OFFSET": mean_offset(layer)}
             sizes |= {"LOW": layer.low, "HIGH": layer.high}
-        return Rtl((self.one_stage("wf_global_pool", sizes),))
+        return Rtl((self.one_stage("wf_global_pool", sizes, load="load"),))
 
     def hls(self, design: Design) -> Hls:
         own: Constants = {"Maximum": takes_maximum(self.layer)}

@@ -17,6 +17,7 @@ from winoforge.families.resources import Memory, Resources
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.integer import Codes, IntLayer
 from winoforge.kernels.design import Design, Unroll
+from winoforge.kernels.loading import Loading
 from winoforge.kernels.logic import Logic
 from winoforge.kernels.sources import Constants, Hls, Rtl
 from winoforge.kernels.timeline import Timeline
@@ -187,11 +188,13 @@ class Kernel(ABC):
         logic.mux_bits += bits
         logic.control(20)
         self.count_logic(logic)
+        if loading := self.loading:
+            loading.count_logic(logic)
         return logic
 
     def memories(self, buffer_rows: int, cpp: bool = False) -> list[Memory]:
         buffers = self.cpp_buffers(buffer_rows) if cpp else self.buffers(buffer_rows)
-        return [*(port.memory for port in self.weight_ports()), *buffers]
+        return [*(port.memory(self.layer.loadable) for port in self.weight_ports()), *buffers]
 
     def blocks(self, buffer_rows: int, family: Family, cpp: bool = False) -> float:
         return sum(map(family.blocks, filter(family.in_blocks, self.memories(buffer_rows, cpp))))
@@ -208,6 +211,23 @@ class Kernel(ABC):
     def weight_words(self, arrays: Arrays) -> list[Words]:
         """For each port, the values in the order in which the stages step through them."""
         return []
+
+    def built_in(self, arrays: Arrays) -> list[tuple[WeightPort, Words]]:
+        """The ports that are ROMs, with their words."""
+        if self.loading:
+            return []
+        return list(zip(self.weight_ports(), self.weight_words(arrays), strict=True))
+
+    def settings(self) -> dict[str, tuple[int, ...]]:
+        """Every zero point and limit that its sources use, by the stage that does.
+
+        A loadable layer has them from the host. `limits` is last, and starts with low and high.
+        """
+        return {}
+
+    @property
+    def loading(self) -> Loading | None:
+        return Loading.of(self)
 
     # The sources.
 
@@ -232,6 +252,7 @@ class Kernel(ABC):
             buffer_rows=self.least_rows,
             input_lanes=(self.input_lanes,) * len(self.layer.inputs),
             output_lanes=self.output_lanes,
+            loaded_bytes=self.loading.size if self.loading else 0,
         )
 
     def layer_constants(self, design: Design) -> dict[str, Constants]:

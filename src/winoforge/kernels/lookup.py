@@ -31,11 +31,14 @@ class Lookup(Streaming):
     def weight_words(self, arrays: Arrays) -> list[Words]:
         return [(arrays["base"], arrays["slope"]) if self.multipliers else (arrays["base"],)]
 
+    def settings(self) -> dict[str, tuple[int, ...]]:
+        return {"limits": (self.layer.low, self.layer.high)}
+
     def rtl(self, design: Design) -> Rtl:
         layer, (port,), index = self.layer, self.weight_ports(), self.index_bits
         tables = [
             Instance(
-                "wf_rom",
+                "wf_weights",
                 f"table_{lane}",
                 {"WIDTH": port.width, "DEPTH": port.depth, "FILE": file},
                 {
@@ -43,6 +46,7 @@ class Lookup(Streaming):
                     "en": "given_tready",
                     "address": f"addresses[{lane * index}+:{index}]",
                     "data": f"entries[{lane * port.width}+:{port.width}]",
+                    "load": "load",
                 },
             )
             for lane, file in enumerate(port.files(design.id))
@@ -53,7 +57,9 @@ class Lookup(Streaming):
             "LOW": layer.low,
             "HIGH": layer.high,
         }
-        kernel = self.one_stage("wf_lookup", parameters, addresses="addresses", entries="entries")
+        kernel = self.one_stage(
+            "wf_lookup", parameters, addresses="addresses", entries="entries", load="load"
+        )
         wires = {"addresses": port.readers * index, "entries": port.readers * port.width}
         return Rtl((*tables, kernel), wires=wires)
 

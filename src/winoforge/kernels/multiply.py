@@ -57,6 +57,10 @@ class Multiply(Streaming):
     def weight_words(self, arrays: Arrays) -> list[Words]:
         return [(arrays["gain"],), (arrays["bias"], arrays["shift"])]
 
+    def settings(self) -> dict[str, tuple[int, ...]]:
+        zeros = (form.zero_point for form in self.layer.input_formats)
+        return {"limits": (self.layer.low, self.layer.high, *zeros)}
+
     def rtl(self, design: Design) -> Rtl:
         layer, (gain, requantize) = self.layer, self.weight_ports()
         parameters: Parameters = {
@@ -70,7 +74,7 @@ class Multiply(Streaming):
             "GAIN_FILE": gain.files(design.id)[0],
             "REQUANTIZE_FILE": requantize.files(design.id)[0],
         }
-        return Rtl((self.one_stage("wf_multiply", parameters),))
+        return Rtl((self.one_stage("wf_multiply", parameters, load="load"),))
 
     def hls(self, design: Design) -> Hls:
         own = {

@@ -112,6 +112,9 @@ class Multiplying(Windowed):
         weights = self.weights_by_step(arrays["weights"].astype(np.int64))
         return [(weights,), (arrays["bias"], arrays["shift"])]
 
+    def settings(self) -> dict[str, tuple[int, ...]]:
+        return {"padding": (self.pad_value,), "limits": (self.layer.low, self.layer.high)}
+
     def count_multipliers(self, logic: Logic, groups: int, bits: int, steps: int) -> None:
         """So many sets of inputs go into sums of so many bits, each over so many steps."""
         operands = self.operand_bits(self.layer)
@@ -136,6 +139,7 @@ class Multiplying(Windowed):
         wide, narrow = self.bias_bits + 1, self.layer.output_format.bits
         logic.adders(count * (wide + 2 * narrow))
         logic.mux_bits += count * (3 * wide + 5 * narrow)
+        logic.luts += count * 2 * narrow * self.layer.loadable  # its limits are no constants
 
     def weight_parameters(self, design: Design) -> Parameters:
         layer, (weights, requantize, *_) = self.layer, self.weight_ports()

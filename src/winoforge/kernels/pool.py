@@ -52,6 +52,9 @@ class Pool(Windowed):
         cells = prod(self.layer.kernel)
         count_pooling(logic, self.layer, self.output_lanes, prod(self.window.taps), cells)
 
+    def settings(self) -> dict[str, tuple[int, ...]]:
+        return {"padding": (self.pad_value,)} if self.layer.pad_with_zeros else {}
+
     def rtl(self, design: Design) -> Rtl:
         parameters = self.step_parameters() | {
             "STEPS": prod(self.layer.kernel) // prod(self.window.taps)

@@ -20,6 +20,8 @@ class Rtl:
 
     The instance called `kernel` does the arithmetic, and has the wire `unused_activity`, which is
     {blocked, busy}. With no instances at all, the layer passes its input through.
+
+    An instance that reads weights or settings has `load` on its port `load`; see wf_load.sv.
     """
 
     instances: tuple[Instance, ...]
@@ -30,7 +32,11 @@ class Rtl:
 
 @dataclass(frozen=True)
 class Hls:
-    """The layer calls `function(inputs..., output, weights...)`."""
+    """The layer calls `function(inputs..., output, weights...)`.
+
+    In place of the weights, a loadable layer gives a queue of bytes for each of its settings, and
+    then for each of its weight ports.
+    """
 
     header: str  # in hls_src/
     function: str  # in the namespace wf, with its template arguments

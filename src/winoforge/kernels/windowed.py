@@ -68,10 +68,15 @@ class Windowed(WindowStage):
             "COLUMNS": window.taps[1],
             "CHANNELS": window.channels,
         }
+        settings = self.settings()
+        loads = self.layer.loadable and "padding" in settings and any(layer.padding)
+        if loads:
+            parameters["PAD_PLACE"] = len(settings.get("limits", ()))
         before, between = self._extension() if self.extended else ((), {})
         source = stream("in", "whole" if before else "given")
         ports = {"clk": "clk", "rst_n": "rst_n", **source, "en": "window_tready"}
         ports |= {"out_data": "window_tdata", "out_on_map": "on_map", "out_valid": "window_tvalid"}
+        ports["load"] = "load" if loads else "1'b0"
         taps = window.pixels * prod(window.taps)
         read = any("on_map" in instance.ports.values() for instance in instances)
         return Rtl(

@@ -189,7 +189,7 @@ class Winograd(WinogradStages):
         }
         return self.behind_window(
             design,
-            stage("wf_winograd", "kernel", arithmetic, "window", "tiles"),
+            stage("wf_winograd", "kernel", arithmetic, "window", "tiles", load="load"),
             stage("wf_winograd_raster", "raster", raster, "tiles", "made"),
             tiles=side * self.output_columns * unroll.output_filters * layer.output_format.bits,
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from winoforge.links.clock import Clock
 from winoforge.links.serial import Serial
 from winoforge.links.uart_files import top_file, top_sources, top_template
+from winoforge.links.weights_check import WeightsCheck, weights_check
 from winoforge.pipeline.layout import Pipeline, Port
 from winoforge.render import render
 from winoforge.runner.job import Job
@@ -31,6 +32,7 @@ def write_top(
     clock: Clock,
     constraints: str = "",
     serial: Serial | None = None,
+    weights: WeightsCheck | None = None,
 ) -> None:
     render(
         top_template(clock),
@@ -40,6 +42,7 @@ def write_top(
         clock=clock,
         held=held_pins(constraints),
         serial=serial or Serial(),
+        weights=weights,
     )
     sources = top_sources(clock)
     for source in sources:
@@ -54,5 +57,6 @@ def make_top(job: Job) -> None:
     folder = job.output(f"build/{params['board']}/top")
     clock = Clock.model_validate(params["clock"])
     serial = Serial.model_validate(params["serial"])
-    write_top(folder, pipeline.input, pipeline.output, clock, params["constraints"], serial)
+    ports, weights = (pipeline.input, pipeline.output), weights_check(job, pipeline)
+    write_top(folder, *ports, clock, params["constraints"], serial, weights)
     (folder / f"board{params['suffix']}").write_text(params["constraints"], encoding="utf-8")

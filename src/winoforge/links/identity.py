@@ -4,6 +4,7 @@ import hashlib
 import struct
 from pathlib import Path
 
+from winoforge.engines.identity import logic_digest
 from winoforge.links.shell import Shell
 from winoforge.pipeline.layout import Pipeline
 from winoforge.runner.job import Job
@@ -20,10 +21,23 @@ def build_identity(quantized: Path, shell: Shell) -> bytes:
     return digest.digest()[:16]
 
 
+def logic_identity(pipeline: Path, rtl: Path) -> bytes:
+    """For loadable weights. It covers the sources too, since they say what the bytes mean."""
+    return hashlib.sha256(pipeline.read_bytes() + logic_digest([rtl]).encode()).digest()[:16]
+
+
+def read_identity(path: Path) -> bytes:
+    return struct.pack("<4I", *(int(word, 16) for word in path.read_text().split()))
+
+
 def write_identity(path: Path, identity: bytes) -> None:
     path.write_text("".join(f"{word:08x}\n" for word in struct.unpack("<4I", identity)))
 
 
 def make_identity(job: Job) -> None:
-    shell = Shell.of(Pipeline.load(job.inputs["pipeline"]))
-    write_identity(job.output("build/identity.mem"), build_identity(job.inputs["quantized"], shell))
+    pipeline = Pipeline.load(job.inputs["pipeline"])
+    if pipeline.loaded:
+        identity = logic_identity(job.inputs["pipeline"], job.inputs["rtl"])
+    else:
+        identity = build_identity(job.inputs["quantized"], Shell.of(pipeline))
+    write_identity(job.output("build/identity.mem"), identity)

@@ -21,5 +21,6 @@ def top_sources(clock: Clock) -> list[Path]:
     return [
         RTL_SRC / "wf_rom.sv",
         RTL_SRC / "shell" / "wf_repack.sv",
+        RTL_SRC / "shell" / "wf_weights_check.sv",
         *sorted(serial, key=lambda file: file.name),
     ]

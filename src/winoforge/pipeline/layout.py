@@ -50,6 +50,16 @@ class Pipeline(Frozen):
         idle = {link.sink for link in self.links if link.source in fusing}
         return [design for design in self.designs if design.id not in idle]
 
+    @property
+    def loaded(self) -> list[Design]:
+        """The layers that the host sends weights to, in the order in which it does."""
+        return [design for design in self.designs if design.loaded_bytes]
+
+    @property
+    def loaded_bytes(self) -> int:
+        """0 if the weights are built in."""
+        return sum(design.loaded_bytes for design in self.designs)
+
     @classmethod
     def load(cls, path: Path) -> "Pipeline":
         return cls.model_validate_json(path.read_bytes())

@@ -35,6 +35,8 @@ _SLOWEST_TO_ROUTE = 2  # a quick route is not worth more than half of the speed
 def make_plan(
     layers: Sequence[IntLayer], hardware: HardwareSettings, boards: Sequence[Board]
 ) -> Plan:
+    if hardware.weights == "loadable":
+        layers = [layer.untrained() for layer in layers]
     plan = _best_plan(as_set(layers, hardware), hardware, boards)
     # Zeros that stand for groups or a dilation are no work done.
     macs = {layer.name: op_of(layer).node_macs(layer) for layer in layers}

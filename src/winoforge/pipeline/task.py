@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from winoforge.config.board import Board
 from winoforge.config.hardware import HardwareSettings
+from winoforge.errors import WinoforgeError
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.integer import IntNetwork
 from winoforge.kernels.design import Design, save_layer
@@ -21,6 +22,10 @@ def plan(job: Job) -> None:
     hardware = HardwareSettings.model_validate(job.params["hardware"])
     boards = [Board.model_validate(board) for board in job.params["boards"]]
     made = make_plan(network.graph.layers, hardware, boards)
+    if hardware.weights == "loadable" and not made.pipeline.loaded:
+        raise WinoforgeError(
+            "hardware.weights: this network has no trained value to load. Remove the key."
+        )
     made = _with_links(made, job.params["link_bytes_per_second"])
     fullest = fullest_plan(network.graph.layers, hardware, boards)
     if fullest and fullest.cycles_per_image < made.cycles_per_image:
@@ -34,7 +39,8 @@ def plan(job: Job) -> None:
         job.output("build/uram.json").write_text(json.dumps(_uram_depths(made, boards)), "utf-8")
     for layer in made.layers:
         path = job.output(f"build/layers/{layer.id}/layer.npz")
-        save_layer(path, layer.design, arrays_of(layer.design, network))
+        arrays = {} if layer.design.layer.loadable else arrays_of(layer.design, network)
+        save_layer(path, layer.design, arrays)
 
 
 def arrays_of(design: Design, network: IntNetwork) -> Arrays:

@@ -32,10 +32,15 @@ class Weights:
     def identity(self) -> bytes:
         return hashlib.sha256(self.logic + self.payload).digest()[:IDENTITY_BYTES]
 
+    @property
+    def head(self) -> bytes:
+        """The start of every file for this logic."""
+        return struct.pack("<I", FORMAT) + self.logic
+
     @cached_property
     def data(self) -> bytes:
         """The whole file."""
-        checked = struct.pack("<I", FORMAT) + self.logic + self.payload + self.identity
+        checked = self.head + self.payload + self.identity
         return checked + struct.pack("<I", zlib.crc32(checked))
 
     @classmethod

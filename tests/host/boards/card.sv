@@ -28,6 +28,9 @@ module board (
   logic [`OUT_BITS-1:0] from_core_tdata;
   logic core_rst_n, to_core_tvalid, to_core_tready, from_core_tvalid, from_core_tready;
 
+  logic [7:0] weights_tdata;
+  logic weights_tvalid, weights_tready;
+
   wire [3:0] s_axi_control_wstrb = '1;
   wire s_axi_control_bready = 1'b1, s_axi_control_rready = 1'b1;
   wire s_axi_control_wready, interrupt;
@@ -48,6 +51,7 @@ module board (
   wf_core core (
       .ap_clk, .ap_rst_n(core_rst_n),
       .in0_tdata(to_core_tdata), .in0_tvalid(to_core_tvalid), .in0_tready(to_core_tready),
-      .out0_tdata(from_core_tdata), .out0_tvalid(from_core_tvalid), .out0_tready(from_core_tready)
+      .out0_tdata(from_core_tdata), .out0_tvalid(from_core_tvalid), .out0_tready(from_core_tready),
+      .*
   );
 endmodule

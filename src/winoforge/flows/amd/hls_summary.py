@@ -42,5 +42,5 @@ def _departures(design: Design, family: Family, used: HlsResources) -> Iterator[
         advice = " If its ROMs are too wide, set vendor.narrow_roms: true."
         yield (
             f"Vitis HLS estimates {used.bram_18k / 2:g} block RAMs, where the plan has {blocks:g}."
-            + (advice if kernel.weight_ports() else "")
+            + (advice if kernel.weight_ports() and not kernel.loading else "")
         )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from winoforge.kernels.design import Design
 from winoforge.pipeline.layout import Link, Pipeline
 
 
@@ -19,13 +20,13 @@ class Cell:
     inner: str  # the module that does its work
     inputs: tuple[Stream, ...]
     outputs: tuple[Stream, ...]
-    parameters: Mapping[str, int] = field(default_factory=dict)
+    parameters: Mapping[str, int | str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Netlist:
     layers: dict[str, Cell]  # by id
-    plumbing: list[Cell]  # FIFOs and forks
+    plumbing: list[Cell]  # FIFOs, forks, and what deals out any weights
     streams: dict[str, str]  # from each master to its slave, both as cell/interface
 
 
@@ -33,6 +34,7 @@ def netlist(pipeline: Pipeline) -> Netlist:
     result = Netlist({}, [], {})
     for layer in pipeline.designs:
         inputs = _streams("in", *layer.input_bits)
+        inputs += (Stream("weights", 8),) if layer.loaded_bytes else ()
         outputs = _streams("out", layer.output_bits)
         result.layers[layer.id] = Cell(f"layer_{layer.id}", f"wf_layer_{layer.id}", inputs, outputs)
     branches: dict[str | None, list[Link]] = defaultdict(list)
@@ -41,7 +43,19 @@ def netlist(pipeline: Pipeline) -> Netlist:
     for links in branches.values():
         for master, link in zip(_fan_out(result, links), links, strict=True):
             _join(result, master, link)
+    if pipeline.loaded:
+        _deal_weights(result, pipeline.loaded)
     return result
+
+
+def _deal_weights(result: Netlist, layers: list[Design]) -> None:
+    name, outputs = "deal_weights", _streams("out", *[8] * len(layers))
+    sizes = ", ".join(f"32'd{layer.loaded_bytes}" for layer in reversed(layers))
+    parameters: dict[str, int | str] = {"WAYS": len(layers), "BYTES": f"{{{sizes}}}"}
+    result.plumbing.append(Cell(name, "wf_deal", _streams("in", 8), outputs, parameters))
+    result.streams["shell/weights"] = f"{name}/in0"
+    for output, layer in zip(outputs, layers, strict=True):
+        result.streams[f"{name}/{output.name}"] = f"layer_{layer.id}/weights"
 
 
 def _fan_out(result: Netlist, links: list[Link]) -> list[str]:

@@ -4,6 +4,7 @@
 //   ./xdma_example image.bin [/dev/xdma0]
 //
 // image.bin holds WF_IMAGE_VALUES quantised values. accelerator.json says how pixels become those.
+// If the build's weights are loadable, start it in the folder that has weights.bin.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -66,20 +67,42 @@ struct Registers {
   }
 };
 
+bool reads(const Registers& registers, off_t first, const uint32_t (&words)[4]) {
+  for (int word = 0; word < 4; ++word) {
+    if (registers.get(first + 4 * word) != words[word]) return false;
+  }
+  return true;
+}
+
+#ifdef WF_WEIGHTS_IDENTITY_WORDS
+// The core has just been reset.
+void load_weights(const Registers& registers) {
+  if (reads(registers, WF_WEIGHTS_IDENTITY_0, WF_WEIGHTS_IDENTITY_WORDS)) return;
+  std::ifstream file("weights.bin", std::ios::binary);
+  require(bool(file), "weights.bin: cannot be opened");
+  for (uint32_t word; file.read(reinterpret_cast<char*>(&word), 4);) {
+    registers.set(WF_WEIGHTS_DATA, word);
+  }
+  registers.await(WF_WEIGHTS, WF_WEIGHTS_MISSING, 0);
+  require(reads(registers, WF_WEIGHTS_IDENTITY_0, WF_WEIGHTS_IDENTITY_WORDS),
+          "weights.bin: is from another training");
+}
+#else
+void load_weights(const Registers&) {}
+#endif
+
 void run(const std::string& file, const std::string& device) {
   std::ifstream input(file, std::ios::binary);
   input.read(reinterpret_cast<char*>(image), WF_IMAGE_VALUES * sizeof(wf_image_value));
   require(input && input.peek() == EOF, file + ": does not hold exactly one image");
 
   const Registers registers{open_node(device + "_user", O_RDWR)};
-  const uint32_t identity[] = WF_IDENTITY_WORDS;
-  for (int word = 0; word < 4; ++word) {
-    require(registers.get(WF_IDENTITY_0 + 4 * word) == identity[word],
-            "the card holds another build's bitstream");
-  }
+  require(reads(registers, WF_IDENTITY_0, WF_IDENTITY_WORDS),
+          "the card holds another build's bitstream");
   require(!(registers.get(WF_MEMORY) & WF_MEMORY_UNCALIBRATED), "the DDR4 is not calibrated");
   registers.set(WF_RESET, 1);
   registers.await(WF_RESET, 1, 0);
+  load_weights(registers);
 
   transfer(pwrite, open_node(device + "_h2c_0", O_WRONLY), image, sizeof image, kImageAddress);
   registers.set(WF_IMAGE_ADDRESS_LOW, kImageAddress);

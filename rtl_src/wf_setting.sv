@@ -1,0 +1,26 @@
+// A number that training decides: FIXED, or else one of those that stay on the bus of wf_load.
+// They have 24 bits each, and the lowest has the PLACE 0.
+module wf_setting #(
+    parameter int BITS = 8,
+    parameter int FIXED = 0,
+    parameter int LOAD_BITS = 1,
+    parameter int PLACE = 0
+) (
+    input  logic [LOAD_BITS-1:0] load,
+    output logic [     BITS-1:0] value
+);
+  wire unused = &{load, FIXED == PLACE};
+
+  if (LOAD_BITS == 1) begin : g_fixed
+    assign value = BITS'(FIXED);
+  end else begin : g_loaded
+    assign value = load[32+24*PLACE+:BITS];
+  end
+
+`ifndef SYNTHESIS
+  initial begin
+    setting_is_on_the_bus: assert (LOAD_BITS == 1 || (BITS <= 24 && LOAD_BITS >= 56 + 24 * PLACE))
+      else $fatal(1, "A loaded setting has at most 24 BITS, and its PLACE must lie within LOAD_BITS.");
+  end
+`endif
+endmodule
