@@ -33,3 +33,4 @@ pcie:
   ddr4_clock_mhz: 300
   ddr4_megabytes: 1024
   flash: {interface: SPIx8, megabytes: 256}
+memory: {megabytes: 1024, bytes_per_cycle: 32, latency: 100} # a cautious model of the DDR4, for the array

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, NonNegativeInt, StringConstraints, field_valida
 
 from winoforge.config.complaints import suggestion
 from winoforge.config.hardware import HardwareSettings, Megahertz
+from winoforge.config.memory import Memory
 from winoforge.config.yaml_file import read_yaml, validated
 from winoforge.errors import WinoforgeError
 from winoforge.families.resources import Resources
@@ -59,6 +60,7 @@ class Board(Frozen):
     capacity: Resources
     reserved: Resources  # what the host link, the memory controller and the shell take
     uram: NonNegativeInt = 0  # UltraRAM blocks that the core may take
+    memory: Memory | None = None  # without it, the board cannot hold the array
     board_part: str | None = None  # Vivado's board files, such as xilinx.com:kcu116:part0:1.5
     loader_name: Word | None = None  # what openFPGALoader calls the board, if not `name`
 

@@ -47,8 +47,10 @@ def build_bench(
     level: int = 1,
     lint: bool = True,
     loaded: bool = False,
+    bench: Path = BENCH,
+    top: str = "wf_probe",
 ) -> None:
-    """`sources` lie in the job's work folder, and their top is wf_probe. `level` is g++'s -O.
+    """`sources` lie in the job's work folder. `level` is g++'s -O.
     With `lint`, any warning is an error. With `loaded`, the top has the port `weights`.
 
     g++ is called directly, since Verilator's makefiles refuse a folder with a space in its path.
@@ -56,9 +58,9 @@ def build_bench(
     job.progress("Verilator")
     warnings = "-Wall" if lint else "-Wno-fatal"
     options = ["--cc", "--assert", warnings, "-O3", "--x-assign", "fast", "--unroll-count", "65536"]
-    job.run("verilator", [*options, "--top-module", "wf_probe", "--Mdir", "model", *sources])
+    job.run("verilator", [*options, "--top-module", top, "--Mdir", "model", *sources])
     include = Path(job.run("verilator", ["--getenv", "VERILATOR_ROOT"]).strip()) / "include"
-    (job.work / "bench.cpp").write_bytes(BENCH.read_bytes())
+    (job.work / "bench.cpp").write_bytes(bench.read_bytes())
 
     # Two translation units, so that Verilator's headers are parsed twice and not once a file.
     # The bench comes first, because it ends in macros that apply to the model.

@@ -1,0 +1,1 @@
+"""Compiles a network for one shared array of multipliers, and emulates and simulates that."""

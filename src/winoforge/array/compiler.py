@@ -1,0 +1,95 @@
+"""From an integer network to a program."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from winoforge.array.chunks import Chunks, choose_chunks
+from winoforge.array.compiled import Compiled, Section
+from winoforge.array.lowering import Lowered, Lowering, NotOnArray, refusal
+from winoforge.array.placement import Placement, place
+from winoforge.array.rules import RULES
+from winoforge.array.schedule import Scheduler
+from winoforge.config.memory import Memory
+from winoforge.ir.bundle import Arrays
+from winoforge.ir.geometry import Shape
+from winoforge.ir.integer import IntLayer, IntNetwork
+from winoforge.runtime.array.builder import Builder
+from winoforge.runtime.array.instructions import COUNTER_BITS, Waits
+from winoforge.runtime.array.shape import ArrayShape
+
+
+@dataclass(frozen=True)
+class Draft:
+    """All that is decided about a program, before any instruction is written."""
+
+    lowered: Lowered
+    placement: Placement
+    chunks: list[Chunks]  # for each stage
+
+    @property
+    def rough_cycles(self) -> int:
+        return round(sum(chunks.cycles for chunks in self.chunks))
+
+
+def draft_program(
+    layers: Sequence[IntLayer],
+    input_shape: Shape,
+    arrays: Mapping[str, Arrays],
+    shape: ArrayShape,
+    memory: Memory,
+) -> Draft:
+    """Without `arrays`, it shows before training whether the array can run the network."""
+    lowered = Lowering(shape, layers, input_shape).run(layers, arrays, RULES)
+    placement = place(lowered, shape)
+    weights = sum(
+        prod(stage.window.kernel) * stage.source.shape[2] * stage.filters // stage.groups
+        for stage in lowered.stages
+    )
+    maps = placement.scratch_words + placement.result_words + lowered.image.words
+    _check_size(weights * shape.field_bits // 8 + maps * shape.word_bytes, memory)
+    chunks = [
+        choose_chunks(stage, shape, memory, words)
+        for stage, words in zip(lowered.stages, placement.staging_words, strict=True)
+    ]
+    return Draft(lowered, placement, chunks)
+
+
+def compile_network(network: IntNetwork, shape: ArrayShape, memory: Memory) -> Compiled:
+    graph = network.graph
+    draft = draft_program(graph.layers, graph.input_shape, network.arrays, shape, memory)
+    lowered, placement = draft.lowered, draft.placement
+    builder = Builder(shape, lowered.image.words, placement.result_words, placement.scratch_words)
+    scheduler, sections = Scheduler(builder), []
+    for stage, chunks in zip(lowered.stages, draft.chunks, strict=True):
+        scheduler.schedule(stage, chunks)
+        if (len(builder.instructions) + 1) * shape.instruction_words >> COUNTER_BITS:
+            raise refusal(
+                stage.layers[0],
+                "by here the program is longer than this array can run. Give it more "
+                "hardware.multipliers, or use smaller images.",
+            )
+        sections.append(
+            Section(
+                layers=tuple(stage.layers),
+                method=chunks.method.name,
+                space=stage.destination.buffer.space,
+                instructions=len(builder.instructions),
+                stored=Waits(*builder.counts).stored,
+            )
+        )
+    program = builder.finish()
+    maps = (program.image_words + program.result_words) * shape.word_bytes
+    _check_size(program.memory_bytes + maps, memory)
+    return Compiled(program, lowered.picks().astype(np.int32), memory, tuple(sections))
+
+
+def _check_size(size: int, memory: Memory) -> None:
+    if size > memory.megabytes << 20:
+        raise NotOnArray(
+            f"The network's weights and maps take {size / 2**20:,.1f} MB, and the board's memory "
+            f"has {memory.megabytes:,} MB for them. Use fewer bits, a smaller network or another "
+            "board."
+        )

@@ -1,0 +1,1 @@
+"""The array's instructions, and how a program is put together from them."""
