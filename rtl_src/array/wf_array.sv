@@ -88,7 +88,7 @@ module wf_array #(
 
   logic [511:0] instruction, read_head, pass_head, drain_head;
   logic push_read, push_pass, push_drain, read_room, pass_room, loader_room, drain_room;
-  logic read_ready, pass_ready, drain_ready, pop_read, pop_pass, pop_drain;
+  logic read_due, pass_due, drain_due, pop_read, pop_pass, pop_drain;
   logic [WORD_BITS-1:0] arrived;
   logic [3:0] deliver;
   logic [3:1] taken;
@@ -101,21 +101,21 @@ module wf_array #(
   );
   wf_array_queue read_queue (
       .clk, .rst_n, .counters, .given(instruction), .push(push_read), .room(read_room),
-      .head(read_head), .ready(read_ready), .pop(pop_read)
+      .head(read_head), .due(read_due), .pop(pop_read)
   );
   wf_array_queue pass_queue (
       .clk, .rst_n, .counters, .given(instruction), .push(push_pass), .room(pass_room),
-      .head(pass_head), .ready(pass_ready), .pop(pop_pass)
+      .head(pass_head), .due(pass_due), .pop(pop_pass)
   );
   wf_array_queue drain_queue (
       .clk, .rst_n, .counters, .given(instruction), .push(push_drain), .room(drain_room),
-      .head(drain_head), .ready(drain_ready), .pop(pop_drain)
+      .head(drain_head), .due(drain_due), .pop(pop_drain)
   );
 
   wf_array_reader #(.WORD_BITS(WORD_BITS), .WEIGHT_WORDS(WEIGHT_WORDS)) reader (
       .clk, .rst_n(ap_rst_n), .begin_run, .halt(!rst_n), .idle(reader_idle), .failed(read_failed),
       .program_base, .program_words, .data_base, .image_base, .result_base, .head(read_head),
-      .ready(read_ready), .pop(pop_read), .taken, .deliver, .word(arrived),
+      .due(read_due), .pop(pop_read), .taken, .deliver, .word(arrived),
       .map_address(load_address), .loaded, .m_axi_araddr, .m_axi_arlen, .m_axi_arvalid,
       .m_axi_arready, .m_axi_rdata, .m_axi_rresp, .m_axi_rlast, .m_axi_rvalid, .m_axi_rready
   );
@@ -132,7 +132,7 @@ module wf_array #(
       .MAP_WORDS(MAP_WORDS), .SUM_ROWS(SUM_ROWS), .WEIGHT_WORDS(WEIGHT_WORDS)
   ) multiply (
       .clk, .rst_n, .instruction, .push(push_pass), .room(loader_room), .head(pass_head),
-      .ready(pass_ready), .pop(pop_pass), .passed, .multiplying, .weight_word(arrived),
+      .due(pass_due), .pop(pop_pass), .passed, .multiplying, .weight_word(arrived),
       .deliver(deliver[wf_array_pkg::TO_WEIGHTS]), .taken(taken[wf_array_pkg::TO_WEIGHTS]),
       .map_write(loading || store_write), .map_address(MAP_BITS'(loading ? load_address : store_address)),
       .map_data(loading ? arrived : m_axi_wdata),
@@ -144,7 +144,7 @@ module wf_array #(
   logic [ADDRESS_BITS-1:0] address;
 
   wf_array_drain #(.LANES(LANES), .FIELD(FIELD), .SUM(SUM), .ROW_BITS(ROW_BITS)) finish (
-      .clk, .rst_n, .data_base, .image_base, .result_base, .head(drain_head), .ready(drain_ready),
+      .clk, .rst_n, .data_base, .image_base, .result_base, .head(drain_head), .due(drain_due),
       .pop(pop_drain), .drained, .parameter_word(arrived),
       .deliver(deliver[wf_array_pkg::TO_PARAMETERS]),
       .parameter_taken(taken[wf_array_pkg::TO_PARAMETERS]), .step(draining), .group(drain_group),
@@ -166,6 +166,10 @@ module wf_array #(
         (LANES == 4 || LANES == 8 || LANES == 16 || LANES == 32) && GROUPS >= 1 && GROUPS <= 8 &&
         SUM_ROWS == 1 << ROW_BITS && SUM_ROWS <= 1024 && WEIGHT_WORDS >= 2 * wf_array_pkg::BURST
     ) else $fatal(1, "LANES, GROUPS, SUM_ROWS or WEIGHT_WORDS is out of its range.");
+  end
+
+  always @(posedge clk) if (ap_rst_n && (m_axi_rvalid && m_axi_rready || m_axi_wvalid && m_axi_wready)) begin
+    port_moves_only_while_busy: assert (busy) else $error("No word may move after busy has fallen.");
   end
 
   always @(posedge clk) if (ap_rst_n && rst_n) begin

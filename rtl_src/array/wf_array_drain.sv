@@ -14,7 +14,7 @@ module wf_array_drain #(
     input  logic [ADDRESS_BITS-1:0] image_base,
     input  logic [ADDRESS_BITS-1:0] result_base,
     input  logic [           511:0] head,
-    input  logic                    ready,
+    input  logic                    due,
     output logic                    pop,
     output logic                    drained,
     input  logic [   WORD_BITS-1:0] parameter_word,
@@ -53,7 +53,7 @@ module wf_array_drain #(
 
   wire is_setup = drain.kind == wf_array_pkg::KIND_SETUP;
   wire raw = setup.reduce == wf_array_pkg::REDUCE_RAW;
-  wire accepts = ready && !busy;
+  wire accepts = due && !busy;
   wire prepared = preparing && wanted == '0;
   wire closes = raw || ends[3];
   wire waits = active && opens && paused != pause;

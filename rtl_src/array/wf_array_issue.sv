@@ -8,7 +8,7 @@ module wf_array_issue #(
     input  logic                clk,
     input  logic                rst_n,
     input  logic [       511:0] head,
-    input  logic                ready,
+    input  logic                due,
     output logic                pop,
     input  logic [         4:0] filled,      // slots that have just got their weights
     output logic                step,
@@ -59,7 +59,7 @@ module wf_array_issue #(
   assign {pad, group, bank} = {pass.pad[FIELD-1:0], pass.last_group, pass.bank};
 
   wf_array_walk #(.BITS(BITS)) loops (
-      .clk, .rst_n, .walk(pass.walk), .start(ready && !active), .step, .active, .ends, .address,
+      .clk, .rst_n, .walk(pass.walk), .start(due && !active), .step, .active, .ends, .address,
       .x, .width, .row_inside, .outer_columns(tiles_across)
   );
 

@@ -18,7 +18,7 @@ module wf_array_multiply #(
     input  logic                         push,
     output logic                         room,
     input  logic [                511:0] head,
-    input  logic                         ready,
+    input  logic                         due,
     output logic                         pop,
     output logic                         passed,
     output logic                         multiplying,
@@ -57,7 +57,7 @@ module wf_array_multiply #(
   logic frees_slot, frees_tile, side_write, side_bank, add, sum_bank, sum_fresh;
 
   wf_array_issue #(.FIELD(FIELD), .ROW_BITS(ROW_BITS)) issue (
-      .clk, .rst_n, .head, .ready, .pop, .filled, .step, .address, .x, .width, .row_inside, .pad,
+      .clk, .rst_n, .head, .due, .pop, .filled, .step, .address, .x, .width, .row_inside, .pad,
       .slot, .tiles, .tile_row, .tile_column, .frees, .to_sums, .to_side, .group, .bank, .row, .fresh
   );
   wf_array_map #(.LANES(LANES), .FIELD(FIELD), .WORDS(MAP_WORDS)) map (

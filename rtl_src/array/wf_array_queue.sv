@@ -1,4 +1,4 @@
-// One unit's instructions. The oldest is `ready` once the counters have reached its waits.
+// One unit's instructions. The oldest is `due` once the counters have reached its waits.
 module wf_array_queue (
     input  logic         clk,
     input  logic         rst_n,
@@ -7,7 +7,7 @@ module wf_array_queue (
     input  logic         push,
     output logic         room,
     output logic [511:0] head,
-    output logic         ready,
+    output logic         due,
     input  logic         pop
 );
   logic occupied, met;
@@ -18,11 +18,11 @@ module wf_array_queue (
   );
   wf_array_waits gate (.counters, .waits(head[508:413]), .met);
 
-  always_ff @(posedge clk) ready <= rst_n && occupied && met && !pop;
+  always_ff @(posedge clk) due <= rst_n && occupied && met && !pop;
 
 `ifndef SYNTHESIS
   always @(posedge clk) if (rst_n && pop) begin
-    only_ready_ones_leave: assert (ready)
+    only_due_ones_leave: assert (due)
       else $error("An instruction must not leave before its waits are met.");
   end
 `endif

@@ -19,7 +19,7 @@ module wf_array_reader #(
     input  logic [ADDRESS_BITS-1:0] image_base,
     input  logic [ADDRESS_BITS-1:0] result_base,
     input  logic [           511:0] head,
-    input  logic                    ready,
+    input  logic                    due,
     output logic                    pop,
     // By target: a word has left its FIFO; `word` is for it.
     input  logic [             3:1] taken,
@@ -59,7 +59,7 @@ module wf_array_reader #(
   wire arrives = m_axi_rvalid && m_axi_rready;
   wire [ADDRESS_BITS-1:0] base = read.space == wf_array_pkg::SPACE_DATA ? data_base :
       read.space == wf_array_pkg::SPACE_IMAGE ? image_base : result_base;
-  wire starts = ready && !loading;
+  wire starts = due && !loading;
 
   assign pop  = load && last_load;
   assign idle = open_bursts == '0;

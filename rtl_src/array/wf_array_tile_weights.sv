@@ -27,7 +27,7 @@ module wf_array_tile_weights (
     wire signed [7:0] g0 = kernel[8*i+:8], g1 = kernel[8*i+24+:8], g2 = kernel[8*i+48+:8];
     wire signed [7:0] a = tile_row == 3 ? g2 : g0, b = tile_row == 0 ? g0 : g2;
     wire signed [8:0] sides = 9'(a) + 9'(b);
-    wire [9:0] centre = tile_row == 1 ? 10'(g1) : tile_row == 2 ? ~10'(g1) : 10'd0;
+    wire [9:0] centre = tile_row == 1 ? 10'(g1) : tile_row == 2 ? ~(10'(g1)) : 10'd0;
     logic signed [9:0] r;
     always_ff @(posedge clk) r <= 10'(sides) + centre + 10'(tile_row == 2);
   end

@@ -18,7 +18,7 @@ from winoforge.runner.job import local_job
 
 needs_verilator = pytest.mark.skipif(not shutil.which("verilator"), reason="needs Verilator")
 
-MODULES = sorted([*RTL_SRC.rglob("*.sv"), *RTL_SRC.rglob("*.v")])
+MODULES = sorted({*RTL_SRC.rglob("*.sv"), *RTL_SRC.rglob("*.v")} - {*RTL_SRC.rglob("*_pkg.sv")})
 ASSERTION = re.compile(r'\w+:\s+assert (\([^;]*\))\s+else \$(?:fatal\(1,|error\()\s*"[^"]+\."\);')
 PLAIN_VERILOG = re.compile(r'if (\(.*\)) begin : \w+\s+\$display\("Assertion failed in %m: .+\."\)')
 

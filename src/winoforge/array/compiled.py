@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from winoforge.config.memory import Memory
 from winoforge.frozen import Frozen
-from winoforge.ir.bundle import load_bundle, save_bundle
+from winoforge.ir.bundle import Arrays, load_bundle, save_bundle
 from winoforge.runtime.array.instructions import Space
 from winoforge.runtime.array.program import Program
 from winoforge.runtime.array.shape import ArrayShape
@@ -47,7 +47,7 @@ class Compiled:
         header = _Header(
             shape=program.shape, sizes=sizes, memory=self.memory, sections=self.sections
         )
-        arrays = {"stored": np.frombuffer(program.stored, np.uint8), "picks": self.picks}
+        arrays: Arrays = {"stored": np.frombuffer(program.stored, np.uint8), "picks": self.picks}
         save_bundle(path, _KIND, VERSION, header, {"program": arrays})
 
     @classmethod

@@ -172,7 +172,7 @@ class _Machine:
         self.held = reduced, count
         if not mean:
             return reduced
-        means = ((reduced << setup.fraction) + count // 2) // count + setup.mean_offset
+        means: Longs = ((reduced << setup.fraction) + count // 2) // count + setup.mean_offset
         return means.clip(setup.mean_low, setup.mean_high)
 
 

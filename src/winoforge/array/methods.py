@@ -69,7 +69,8 @@ class Method:
 
         wanted = np.arange(filters.start, filters.stop)[:, None]
         reads = channels[:, None] // (stage.source.shape[2] // stage.groups) == wanted // each
-        taken = piece[:, :, channels[:, None], wanted % each] * reads  # [y][x][plane][filter][lane]
+        # [y][x][plane][filter][lane]
+        taken: NDArray[Any] = piece[:, :, channels[:, None], wanted % each] * reads
         if self.row_words:
             row = np.moveaxis(taken[:, :, 0, :, : stage.source.shape[2]], 1, 2)
             row = row.reshape(*row.shape[:2], -1)

@@ -280,7 +280,11 @@ class _Model:
         yield turn
         if to_map:
             self.map_load = (self.env.now, words, self.map_load[1] + self.map_load[2])
-        self.env.timeout(words * self.word_cycles).callbacks.append(lambda _: bus.release(turn))
+
+        def release(_: simpy.Event) -> None:
+            bus.release(turn)
+
+        self.env.timeout(words * self.word_cycles).callbacks.append(release)
         yield self.env.timeout((words - 1) * self.word_cycles + 1)
 
     def _placed(self, space: Space, address: int) -> int:
