@@ -173,7 +173,7 @@ class _Machine:
         if not mean:
             return reduced
         means: Longs = ((reduced << setup.fraction) + count // 2) // count + setup.mean_offset
-        return means.clip(setup.mean_low, setup.mean_high)
+        return np.asarray(means.clip(setup.mean_low, setup.mean_high))
 
 
 def _positions(walk: Walk) -> tuple[Longs, Longs, Longs]:
