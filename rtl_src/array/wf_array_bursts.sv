@@ -1,22 +1,23 @@
 // Cuts a range of words into bursts that cross no multiple of 16.
 module wf_array_bursts #(
-    parameter int ADDRESS_BITS = 30
+    parameter int ADDRESS_BITS = 30,
+    parameter int COUNT_BITS = 24
 ) (
     input  logic                    clk,
     input  logic                    rst_n,
     input  logic                    start,
     input  logic [ADDRESS_BITS-1:0] first,
-    input  logic [            23:0] words,
+    input  logic [  COUNT_BITS-1:0] words,
     input  logic                    step,
     output logic                    active,
     output logic [ADDRESS_BITS-1:0] address,
     output logic [             4:0] length,
     output logic                    last
 );
-  logic [23:0] left;
-  wire  [ 4:0] longest = 5'(wf_array_pkg::BURST) - 5'(address[3:0]);
+  logic [COUNT_BITS-1:0] left;
+  wire [4:0] longest = 5'(wf_array_pkg::BURST) - 5'(address[3:0]);
 
-  assign last   = left[23:5] == '0 && left[4:0] <= longest;
+  assign last   = left[COUNT_BITS-1:5] == '0 && left[4:0] <= longest;
   assign length = last ? left[4:0] : longest;
 
   always_ff @(posedge clk) begin
@@ -25,7 +26,7 @@ module wf_array_bursts #(
       left    <= words;
     end else if (step) begin
       address <= {address[ADDRESS_BITS-1:4] + 1'b1, 4'd0};
-      left    <= left - 24'(longest);
+      left    <= left - COUNT_BITS'(longest);
     end
     active <= rst_n && (start || (active && !(step && last)));
   end

@@ -15,6 +15,8 @@ _RUNTIME = (
     "accelerator",
     "answers",
     "arrangement",
+    "array/__init__",
+    "array/shape",
     "coding",
     "deep_files",
     "description",

@@ -14,7 +14,8 @@ from winoforge.runtime import registers
 
 def write_shell(folder: Path, shell: Shell, weights: WeightsCheck | None = None) -> None:
     """`shell.f` lists the sources of every top, in an order in which they can be read."""
-    render(f"shell/{PACKAGE}.j2", folder / PACKAGE, map=registers)
+    listed = registers.registers_of(loadable=True)
+    render(f"shell/{PACKAGE}.j2", folder / PACKAGE, map=registers, listed=listed)
     sources = shell_sources()
     for source in sources:
         shutil.copyfile(source, folder / source.name)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from winoforge.runtime.array.shape import ArrayShape
 from winoforge.runtime.coding import Coding
 from winoforge.runtime.errors import WinoforgeError
 from winoforge.runtime.layout import Record
@@ -17,8 +20,9 @@ from winoforge.runtime.weights import FILE as WEIGHTS_FILE
 from winoforge.runtime.weights import Weights
 
 FILE = "accelerator.json"
-VERSION = 4
-_WITHOUT_WEIGHTS = 3  # the version of a folder that has none to load, which older runtimes can read
+VERSION = 5
+# A folder is written in the oldest format that can hold it, which older runtimes can then read.
+_WITHOUT_ARRAY, _WITHOUT_WEIGHTS = 4, 3
 _COPY_AGAIN = "Copy the deployment folder again."
 
 
@@ -51,47 +55,77 @@ class Hardware:
     core_images_per_second: float | None = None  # from the plan's cycles
     # New in format 4, which stores their identity here, and the rest in a file of their own.
     weights: Weights | None = None
+    # New in format 5. An array's `weights` are its program, if it has a network.
+    array: ArrayShape | None = None
+    memory_bytes: int | None = None  # that the array may use
 
 
-def save_description(folder: Path, model: Model, hardware: Hardware) -> None:
+def save_description(folder: Path, model: Model | None, hardware: Hardware) -> None:
     stored = asdict(replace(hardware, weights=None))
-    del stored["weights"]
     if hardware.weights:
         stored["weights"] = hardware.weights.identity.hex()
         (folder / WEIGHTS_FILE).write_bytes(hardware.weights.data)
+    for key in ("weights", "array", "memory_bytes"):
+        if stored[key] is None:
+            del stored[key]
+    older = _WITHOUT_ARRAY if hardware.weights else _WITHOUT_WEIGHTS
     record = {
-        "version": VERSION if hardware.weights else _WITHOUT_WEIGHTS,
-        "model": asdict(model) | {"preprocessing": json.loads(model.preprocessing.to_json())},
+        "version": VERSION if hardware.array else older,
+        "model": model
+        and asdict(model) | {"preprocessing": json.loads(model.preprocessing.to_json())},
         "hardware": stored,
     }
     (folder / FILE).write_text(json.dumps(record, indent=2) + "\n")
 
 
 def load_description(folder: Path) -> tuple[Model, Hardware]:
+    with _opened(folder) as record:
+        if record["model"] is None:
+            raise WinoforgeError(
+                f"{folder}: has an array and no network, so it cannot predict. "
+                "Use it through winoforge.numpy."
+            )
+        return _model(record["model"]), _hardware(folder, record["hardware"])
+
+
+def load_hardware(folder: Path) -> Hardware:
+    """Also of a folder that has no network."""
+    with _opened(folder) as record:
+        return _hardware(folder, record["hardware"])
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[dict[str, Any]]:
     path = folder / FILE
     try:
         record = json.loads(path.read_bytes())
         if record["version"] > VERSION:
             raise WinoforgeError(f"{path}: a newer winoforge wrote this. Upgrade winoforge.")
-        model, hardware = record["model"], record["hardware"]
-        records = {key: Record(**hardware[key]) for key in ("image", "scores")}
-        return (
-            Model(
-                classes=tuple(model["classes"]),
-                preprocessing=Preprocessing.from_json(json.dumps(model["preprocessing"])),
-                input=Coding(**_fields(model["input"])),
-                output=Coding(**_fields(model["output"])),
-                outputs=model["outputs"],
-                threshold=model["threshold"],
-                data_range=DataRange(**model["data_range"]) if model.get("data_range") else None,
-                objective=model.get("objective", "classes"),
-                parts=tuple(Output(**_fields(each)) for each in model.get("parts", ())),
-                codings=tuple(Coding(**_fields(each)) for each in model.get("codings", ())),
-            ),
-            Hardware(**(hardware | records | {"weights": _weights(folder, hardware)})),
-        )
+        yield record
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise WinoforgeError(f"{path}: cannot be read ({error}). {_COPY_AGAIN}") from error
+
+
+def _model(model: dict[str, Any]) -> Model:
+    return Model(
+        classes=tuple(model["classes"]),
+        preprocessing=Preprocessing.from_json(json.dumps(model["preprocessing"])),
+        input=Coding(**_fields(model["input"])),
+        output=Coding(**_fields(model["output"])),
+        outputs=model["outputs"],
+        threshold=model["threshold"],
+        data_range=DataRange(**model["data_range"]) if model.get("data_range") else None,
+        objective=model.get("objective", "classes"),
+        parts=tuple(Output(**_fields(each)) for each in model.get("parts", ())),
+        codings=tuple(Coding(**_fields(each)) for each in model.get("codings", ())),
+    )
+
+
+def _hardware(folder: Path, hardware: dict[str, Any]) -> Hardware:
+    parts: dict[str, Any] = {key: Record(**hardware[key]) for key in ("image", "scores")}
+    parts["array"] = ArrayShape(**hardware["array"]) if hardware.get("array") else None
+    parts["weights"] = _weights(folder, hardware)
+    return Hardware(**(hardware | parts))
 
 
 def _weights(folder: Path, hardware: dict[str, Any]) -> Weights | None:

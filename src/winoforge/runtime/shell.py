@@ -39,6 +39,11 @@ class ShellDriver:
 
         Last, it loads the weights, if the bitstream takes them and does not have them yet.
         """
+        self.identify()
+        self.reset()
+        ensure_weights(self._hardware, lambda: self._identity(reg.WEIGHTS_IDENTITY), self._load)
+
+    def identify(self) -> None:
         board = self._hardware.board
         signature = self._read(reg.SIGNATURE)
         if signature != reg.SIGNATURE_VALUE:
@@ -47,6 +52,9 @@ class ShellDriver:
                 f"0x{signature:08X}). Load the bitstream with `doit program:{board}`."
             )
         check_identity(self._hardware, self._identity(reg.IDENTITY))
+
+    def reset(self) -> None:
+        board = self._hardware.board
         uncalibrated = reg.MEMORY.mask("uncalibrated")
         if not wait_until(lambda: not self._read(reg.MEMORY) & uncalibrated, self._timeout):
             raise WinoforgeError(
@@ -59,7 +67,6 @@ class ShellDriver:
                 f"{board}: the core cannot be reset, because memory has not answered for "
                 f"{self._timeout:g} s. Load the bitstream again, and check the memory variant."
             )
-        ensure_weights(self._hardware, lambda: self._identity(reg.WEIGHTS_IDENTITY), self._load)
 
     def point_at(self, images: int, scores: int) -> None:
         self._write(reg.IMAGE_ADDRESS_LOW, images & 0xFFFFFFFF)

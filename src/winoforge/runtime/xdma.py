@@ -65,17 +65,10 @@ class Registers:
             self._node.write(value.to_bytes(4, "little"), offset)
 
 
-class Xdma(Driver):
-    """Two areas of the card's memory take turns: one is filled and read while the other is used."""
+class Nodes:
+    """A card's three nodes, which nobody else can open until these are closed."""
 
-    def __init__(self, hardware: Hardware, device: str | None, timeout: float) -> None:
-        self._image, self._scores = hardware.image, hardware.scores
-        self.batch_size = max(BATCH_BYTES // max(self._image.stride, self._scores.stride), 1)
-        self._image_bytes = _whole_pages(self.batch_size * self._image.stride)
-        self._area_bytes = self._image_bytes + _whole_pages(self.batch_size * self._scores.stride)
-        # The driver may ask that the two addresses of a transfer agree, as page starts always do.
-        self._buffer = memoryview(mmap.mmap(-1, self._area_bytes))
-
+    def __init__(self, device: str | None) -> None:
         with ExitStack() as stack:
 
             def node(suffix: str, flags: int) -> Node:
@@ -92,9 +85,36 @@ class Xdma(Driver):
                 ) from None
             self._to_card = node("h2c_0", os.O_WRONLY)
             self._from_card = node("c2h_0", os.O_RDONLY)
-            self._shell = ShellDriver(Registers(user), hardware, timeout)
+            self.registers = Registers(user)
+            self._opened = stack.pop_all()
+
+    def upload(self, view: memoryview, address: int) -> None:
+        _transfer(self._to_card, self._to_card.write, view, address)
+
+    def download(self, view: memoryview, address: int) -> None:
+        _transfer(self._from_card, self._from_card.read_into, view, address)
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+class Xdma(Driver):
+    """Two areas of the card's memory take turns: one is filled and read while the other is used."""
+
+    def __init__(self, hardware: Hardware, device: str | None, timeout: float) -> None:
+        self._image, self._scores = hardware.image, hardware.scores
+        self.batch_size = max(BATCH_BYTES // max(self._image.stride, self._scores.stride), 1)
+        self._image_bytes = _whole_pages(self.batch_size * self._image.stride)
+        self._area_bytes = self._image_bytes + _whole_pages(self.batch_size * self._scores.stride)
+        # The driver may ask that the two addresses of a transfer agree, as page starts always do.
+        self._buffer = memoryview(mmap.mmap(-1, self._area_bytes))
+
+        self._nodes = Nodes(device)
+        with ExitStack() as stack:
+            stack.callback(self._nodes.close)
+            self._shell = ShellDriver(self._nodes.registers, hardware, timeout)
             self._shell.prepare()
-            self._nodes = stack.pop_all()
+            stack.pop_all()
 
     @classmethod
     def connect(cls, hardware: Hardware, folder: Path, device: str | None, timeout: float) -> Xdma:
@@ -124,11 +144,11 @@ class Xdma(Driver):
     def _upload(self, batch: Integers, address: int) -> None:
         view = self._buffer[: len(batch) * self._image.stride]
         view[:] = self._image.pack(batch)
-        _transfer(self._to_card, self._to_card.write, view, address)
+        self._nodes.upload(view, address)
 
     def _download(self, images: int, address: int) -> Integers:
         view = self._buffer[: images * self._scores.stride]
-        _transfer(self._from_card, self._from_card.read_into, view, address)
+        self._nodes.download(view, address)
         return self._scores.unpack(bytes(view))
 
 

@@ -18,11 +18,10 @@ from winoforge.runtime.transport import Driver, wait_until
 BATCH_BYTES = 2 << 20  # contiguous memory is scarce
 
 
-class Zynq(Driver):
-    """Two input buffers take turns: one is filled while the DMA sends the other."""
+class Pynq:
+    """PYNQ's overlay and buffers, with its errors put into plain words."""
 
-    def __init__(self, hardware: Hardware, bitstream: Path, timeout: float) -> None:
-        board = hardware.board
+    def __init__(self, board: str, bitstream: Path) -> None:
         try:
             import pynq
         except ImportError as error:
@@ -35,7 +34,36 @@ class Zynq(Driver):
                 raise WinoforgeError(
                     f"{file}: is missing. Make it with `doit bitstream:{board}`, or copy it here."
                 )
-        self._pynq, self._bitstream = pynq, bitstream
+        self._pynq, self._board, self._bitstream = pynq, board, bitstream
+
+    def load(self, *cells: str) -> list[Any]:
+        """Loads the overlay, which stops whatever ran, and gives these cells' drivers."""
+        try:
+            self._pynq.PL.reset()  # or PYNQ may use the description of an earlier design.bit
+            overlay = self._pynq.Overlay(str(self._bitstream))
+            return [getattr(overlay, cell) for cell in cells]
+        except (OSError, RuntimeError, ValueError, AttributeError) as error:
+            raise WinoforgeError(
+                f"{self._bitstream}: PYNQ cannot load it as this build's overlay ({error}). "
+                "Run as root, in PYNQ's own environment."
+            ) from error
+
+    def allocate(self, size: int) -> Any:
+        try:
+            return self._pynq.allocate((size,), np.uint8)
+        except (RuntimeError, MemoryError) as error:
+            raise WinoforgeError(
+                f"{self._board}: no contiguous memory is left for {size:,} bytes ({error}). "
+                "Close other notebooks."
+            ) from error
+
+
+class Zynq(Driver):
+    """Two input buffers take turns: one is filled while the DMA sends the other."""
+
+    def __init__(self, hardware: Hardware, bitstream: Path, timeout: float) -> None:
+        board = hardware.board
+        self._pynq = Pynq(board, bitstream)
         self._hardware, self._timeout = hardware, timeout
         self._in_flight = 0  # images
         self._load()
@@ -48,15 +76,10 @@ class Zynq(Driver):
             )
         self.batch_size = max(min(BATCH_BYTES, self._dma.buffer_max_size) // max(strides), 1)
         with ExitStack() as stack:
-            try:
-                *self._inputs, self._output = (
-                    stack.enter_context(pynq.allocate((self.batch_size * stride,), np.uint8))
-                    for stride in (strides[0], *strides)
-                )
-            except (RuntimeError, MemoryError) as error:
-                raise WinoforgeError(
-                    f"{board}: no contiguous memory is left ({error}). Close other notebooks."
-                ) from error
+            *self._inputs, self._output = (
+                stack.enter_context(self._pynq.allocate(self.batch_size * stride))
+                for stride in (strides[0], *strides)
+            )
             self._buffers = stack.pop_all()
 
     @classmethod
@@ -98,16 +121,8 @@ class Zynq(Driver):
         return self._in_flight * self._hardware.scores.stride
 
     def _load(self) -> None:
-        try:
-            self._pynq.PL.reset()  # or PYNQ may use the description of an earlier design.bit
-            overlay = self._pynq.Overlay(str(self._bitstream))
-            self._dma: Any = overlay.dma
-            self._shell = ShellDriver(overlay.shell, self._hardware, self._timeout)
-        except (OSError, RuntimeError, ValueError, AttributeError) as error:
-            raise WinoforgeError(
-                f"{self._bitstream}: PYNQ cannot load it as this build's overlay ({error}). "
-                "Run as root, in PYNQ's own environment."
-            ) from error
+        self._dma, registers = self._pynq.load("dma", "shell")
+        self._shell = ShellDriver(registers, self._hardware, self._timeout)
         self._in_flight = 0
         self._shell.prepare()
 
