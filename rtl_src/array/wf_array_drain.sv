@@ -43,7 +43,8 @@ module wf_array_drain #(
 
   logic [WORD_BITS-1:0] next;
   logic [(FIELDS+1)*WORD_BITS-1:0] parameters;
-  logic [8:0] wanted;  // parameter words
+  logic [13:0] wanted;  // parameter words
+  logic [12:0] table_address;
   logic [6:0] room, pause, paused;
   logic [4:0] ends;
   logic [2:0] field;
@@ -83,28 +84,30 @@ module wf_array_drain #(
   );
   wf_array_lanes #(.LANES(LANES), .FIELD(FIELD), .SUM(SUM)) lanes (
       .clk, .rst_n, .settings(setup), .parameters, .table_write(parameter_taken && is_setup),
-      .table_address(8'd0 - wanted[7:0]), .table_data(next), .start_product(waits && paused == '0),
+      .table_address, .table_data(next), .start_product(waits && paused == '0),
       .step, .opens(opens && !drain.resume), .closes, .hold(drain.hold),
-      .outside(!row_inside || x >= width), .field, .marks({ends[2], ends[0]}), .sums, .sides,
+      .outside(!row_inside || x >= width), .field, .part(drain.part), .marks({ends[2], ends[0]}), .sums, .sides,
       .finished, .late_marks({row_ends, last}), .word
   );
 
   always_ff @(posedge clk) begin
     if (accepts) begin
-      wanted <= is_setup ? (given.load_table ? 9'd256 : '0) : setup.parameters ? 9'(FIELDS + 1) : '0;
-      parameters <= '0;
+      wanted <= is_setup ? given.table_words : setup.parameters ? 14'(FIELDS + 1) : '0;
+      {parameters, table_address} <= '0;
     end else if (parameter_taken) begin
-      wanted     <= wanted - 1'b1;
-      parameters <= {next, parameters[(FIELDS+1)*WORD_BITS-1:WORD_BITS]};
+      wanted        <= wanted - 1'b1;
+      table_address <= table_address + 1'b1;
+      parameters    <= {next, parameters[(FIELDS+1)*WORD_BITS-1:WORD_BITS]};
     end
     if (accepts && is_setup) begin
       setup <= given;
       // The lanes count from the lowest value, so that is what adds nothing to a mean.
-      if (given.reduce == wf_array_pkg::REDUCE_MEAN && !given.count_padding) setup.pad <= 16'(1 << (FIELD - 1));
+      if (given.reduce == wf_array_pkg::REDUCE_MEAN && !given.count_padding) setup.pad <= 16'h8000;
     end
-    // Before each window, a product must be made and the mean of the one before must be finished.
+    // Before each window, a product must be made and the window before must be finished.
     pause <= (setup.joining == wf_array_pkg::JOIN_MULTIPLY ? 7'(FIELD + 20) + 7'(setup.gain_shift) : '0) +
-        (setup.reduce == wf_array_pkg::REDUCE_MEAN ? 7'(FIELD + 4) + 7'(setup.fraction) : '0);
+        (setup.reduce == wf_array_pkg::REDUCE_MEAN ? 7'd20 + 7'(setup.fraction) : '0) +
+        (setup.reduce == wf_array_pkg::REDUCE_CURVE ? 7'(LANES + 7) : '0);
     if (accepts || (give && row_ends)) {row_address, address} <= {2{next_row}};
     else if (give) address <= address + ADDRESS_BITS'(drain.column_step);
 

@@ -12,6 +12,7 @@ package wf_array_pkg;
   localparam int FETCH_WORDS = 256;
   localparam int PARAMETER_WORDS = 64;
   localparam int WRITE_WORDS = 64;
+  localparam int VALUE = 16;  // bits of a value in a drain, whatever the fields have
   localparam int POOLED_BITS = 21;  // of the number of cells in a mean
 
   localparam logic [2:0] KIND_END = 0, KIND_READ = 1, KIND_PASS = 2, KIND_SETUP = 3, KIND_DRAIN = 4;
@@ -19,7 +20,8 @@ package wf_array_pkg;
   localparam logic [1:0] TO_MAP = 0, TO_WEIGHTS = 1, TO_PARAMETERS = 2, TO_DISPATCH = 3;
   localparam logic [1:0] MODE_DIAGONAL = 1, MODE_TILES = 2, MODE_SIDE = 3;
   localparam logic [1:0] JOIN_ADD = 1, JOIN_MULTIPLY = 2;
-  localparam logic [1:0] REDUCE_MEAN = 1, REDUCE_RAW = 2;
+  localparam logic [1:0] REDUCE_MEAN = 1, REDUCE_RAW = 2, REDUCE_CURVE = 3;
+  localparam logic [1:0] PART_LOW = 1, PART_HIGH = 2;
 
   typedef struct packed {
     logic [2:0]   kind;
@@ -50,11 +52,11 @@ package wf_array_pkg;
     logic [95:0]  waits;
     logic         parameters;
     logic [1:0]   joining;
-    logic         load_table;
+    logic [13:0]  table_words;
     logic         use_table;
     logic [1:0]   reduce;
     logic         count_padding;
-    logic [4:0]   fraction;
+    logic [2:0]   fraction;
     logic [3:0]   gain_shift;
     logic [16:0]  gain;
     logic [15:0]  first_zero;
@@ -65,10 +67,10 @@ package wf_array_pkg;
     logic [15:0]  join_low;
     logic [15:0]  join_high;
     logic [15:0]  pad;
-    logic [33:0]  mean_offset;
-    logic [15:0]  mean_low;
-    logic [15:0]  mean_high;
-    logic [182:0] spare;
+    logic [24:0]  last_offset;
+    logic [15:0]  last_low;
+    logic [15:0]  last_high;
+    logic [180:0] spare;
   } setup_t;
 
   typedef struct packed {
@@ -83,6 +85,7 @@ package wf_array_pkg;
     logic [27:0]  address;
     logic [23:0]  column_step;
     logic [23:0]  row_step;
-    logic [124:0] spare;
+    logic [1:0]   part;
+    logic [122:0] spare;
   } drain_t;
 endpackage

@@ -14,12 +14,13 @@ MOST_VALUES = 6000
 
 
 def random_network(seed, bits=8, layers=6):
-    return _Graph(seed, bits).grown(layers)
+    """For an odd seed, it ends in scores of 16 bits, as the quantiser makes them."""
+    return _Graph(seed, bits).grown(layers, wide_end=seed % 2)
 
 
 class _Graph:
     def __init__(self, seed, bits):
-        self.rng, self.bits = np.random.default_rng(seed), bits
+        self.rng, self.bits, self.made_bits = np.random.default_rng(seed), bits, bits
         self.zero = self.pick([-(1 << (bits - 1)), 0, 3])
         self.shape = (self.pick(range(1, 20)), self.pick(range(1, 24)), self.pick([1, 3, 4, 7, 9]))
         self.layers, self.arrays = [], {}
@@ -27,23 +28,39 @@ class _Graph:
     def pick(self, choices):
         return choices[self.rng.integers(len(choices))]
 
-    def grown(self, count):
-        steps = [self.conv, self.conv, self.grouped, self.depthwise, self.dense, self.pool]
-        steps += [self.global_pool, self.residual, self.product, self.branches, self.crop]
-        steps += [self.upsample, self.bilinear, self.interleave] + [self.lookup] * (self.bits <= 8)
-        name, shape = INPUT, self.shape
+    def grown(self, count, wide_end):
+        form = Format(bits=self.bits, zero_point=self.zero)
+        routing = [
+            self.pool,
+            self.global_pool,
+            self.crop,
+            self.upsample,
+            self.bilinear,
+            self.lookup,
+        ]
+        weighted = [self.conv, self.conv, self.grouped, self.depthwise, self.dense]
+        joining = [self.residual, self.product, self.branches, self.interleave]
+        last = self.extended((INPUT, self.shape), routing + weighted + joining, count)
+        if wide_end:
+            self.made_bits = 16
+            last = self.extended(last, [*weighted, self.lookup], len(self.layers) + 1)
+            self.bits = 16
+            self.extended(last, [*routing, self.doubled], len(self.layers) + self.pick([0, 1, 2]))
+        graph = IntGraph(input_shape=self.shape, input_format=form, layers=self.layers, scales={})
+        return IntNetwork(graph, self.arrays)
+
+    def extended(self, last, steps, count):
         while len(self.layers) < count:
-            if self.rng.random() < 0.15:
-                shape = self.reshaped(shape)
+            name, shape = last
             before = len(self.layers)
-            made = self.pick(steps)(name, shape)
+            made = self.pick(steps)(
+                name, self.reshaped(shape) if self.rng.random() < 0.15 else shape
+            )
             if prod(made[1]) > MOST_VALUES:
                 del self.layers[before:]
             else:
-                name, shape = made
-        form = Format(bits=self.bits, zero_point=self.zero)
-        graph = IntGraph(input_shape=self.shape, input_format=form, layers=self.layers, scales={})
-        return IntNetwork(graph, self.arrays)
+                last = made
+        return last
 
     def reshaped(self, shape):
         def divisor(n):
@@ -58,6 +75,8 @@ class _Graph:
         named = {"name": f"n{len(self.layers)}", "op": op, "inputs": tuple(inputs)}
         sized = {"input_shapes": tuple(shapes), "output_shape": output}
         formats = {"input_formats": layer.input_formats * len(inputs)}
+        made = Format(bits=fields.pop("made_bits", self.made_bits), zero_point=self.zero)
+        formats |= {"output_format": made, "low": made.low, "high": made.high}
         layer = layer.model_copy(update=named | sized | formats | fields)
         self.layers.append(layer)
         self.arrays[layer.name] = arrays = random_arrays(layer, self.rng)
@@ -86,7 +105,8 @@ class _Graph:
 
     def alike(self, name, shape, filters=None):
         fields = self.pick([{}, {"kernel": (3, 3), "padding": (1, 1, 1, 1)}])
-        return self.node("conv", [name], [shape], (*shape[:2], filters or shape[2]), **fields)
+        output = (*shape[:2], filters or shape[2])
+        return self.node("conv", [name], [shape], output, made_bits=self.bits, **fields)
 
     def grouped(self, name, shape):
         groups = self.pick([2, 3])
@@ -117,6 +137,16 @@ class _Graph:
 
     def lookup(self, name, shape):
         return self.node("lookup", [name], [shape], shape, "lookup")
+
+    def doubled(self, name, shape):
+        op, output = self.pick(
+            [
+                ("add", shape),
+                ("concat", (*shape[:2], 2 * shape[2])),
+                ("interleave", (2 * shape[0], *shape[1:])),
+            ]
+        )
+        return self.plain(op, [name, self.lookup(name, shape)[0]], [shape] * 2, output)
 
     def residual(self, name, shape):
         inputs = [name, self.alike(name, shape)[0]][:: self.pick([1, -1])]

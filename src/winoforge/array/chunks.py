@@ -35,7 +35,7 @@ class Chunks:
     blocks: list[tuple[range, list[list[Plane]]]]  # as `filter_blocks` gives them
     rows: list[Span]
     columns: list[Span]
-    in_parts: bool  # a pool over the whole map is carried from chunk to chunk
+    carried: bool  # a pool over the whole map is carried from chunk to chunk
     source_words: range  # of the map RAM, for staging
     side_words: range
     cycles: float = 0  # a rough estimate
@@ -48,10 +48,10 @@ def choose_chunks(stage: Stage, shape: ArrayShape, memory: Memory, staging_words
     rings = range(split), range(split, staging_words)
     whole = stage.pooled == (1, 1) and stage.pool == Window(stage.size)
     options: list[tuple[float, Pair, _Cost]] = []
-    for method, in_parts in product(methods(stage, shape), (False, True) if whole else (False,)):
-        groups = 1 if in_parts or method.mode == Mode.DIAGONAL else shape.groups
+    for method, carried in product(methods(stage, shape), (False, True) if whole else (False,)):
+        groups = 1 if carried or method.mode == Mode.DIAGONAL else shape.groups
         blocks = filter_blocks(stage, groups, shape.lanes)
-        cost = _Cost(stage, shape, memory, Chunks(method, blocks, [], [], in_parts, *rings))
+        cost = _Cost(stage, shape, memory, Chunks(method, blocks, [], [], carried, *rings))
         options += [(cost.cycles(size), size, cost) for size in cost.sizes()]
     if not options:
         raise refusal(
@@ -77,8 +77,8 @@ def _in_memory(view: View) -> bool:
 class _Cost:
     def __init__(self, stage: Stage, shape: ArrayShape, memory: Memory, chunks: Chunks) -> None:
         self.stage, self.shape, self.memory, self.chunks = stage, shape, memory, chunks
-        self.method, self.pool = chunks.method, Window() if chunks.in_parts else stage.pool
-        self.extent = stage.size if chunks.in_parts else stage.result_size
+        self.method, self.pool = chunks.method, Window() if chunks.carried else stage.pool
+        self.extent = stage.size if chunks.carried else stage.result_size
         self.pieces = [window for _, window in self.method.pieces(stage.window)]
         self.blocks = Counter((len(own), sum(map(len, runs))) for own, runs in chunks.blocks)
         # Planes that lie alike cost alike.
@@ -101,7 +101,7 @@ class _Cost:
             sums = needed(self.pool, axis, results, size)
             # A window that is all padding still needs a bank to be drained from.
             sums = sums or range(min(sums.start, size - 1), min(sums.start, size - 1) + 1)
-            found.append(Span(range(1) if self.chunks.in_parts else results, sums))
+            found.append(Span(range(1) if self.chunks.carried else results, sums))
         return found
 
     def _lengths(self, axis: int) -> list[int]:
@@ -158,8 +158,8 @@ class _Cost:
     def _chunk_cycles(self, results: Pair) -> float:
         stage, shape, method = self.stage, self.shape, self.method
         sums, pieces = self._sums(results), len(self.pieces)
-        window = prod(self.pool.kernel) + pause(stage.setup, shape.field_bits)
-        stored = prod(results) if stage.destination.buffer.space != Space.CHIP else 0
+        window = prod(self.pool.kernel) + pause(stage.setup, shape)
+        stored = prod(results) * sum(each.space != Space.CHIP for each in stage.destination.buffers)
         box = self._source_words(sums) * pieces
         multiplying = draining = moved = read = 0.0
         for (filters, planes), count in self.blocks.items():
@@ -171,11 +171,7 @@ class _Cost:
             moved += groups * (stored + self._side_words(sums) + 4 * shape.instruction_words)
             read += count * planes * (box + pieces * shape.instruction_words)
         everything = len(stage.source.planes) * box
-        if (
-            box
-            and everything <= len(self.chunks.source_words) * 3 // 4
-            and not self.chunks.in_parts
-        ):
+        if box and everything <= len(self.chunks.source_words) * 3 // 4 and not self.chunks.carried:
             read = everything
         moving = (moved + read) * self.memory.word_cycles(shape.word_bytes)
         # The three overlap, but never perfectly.

@@ -37,7 +37,7 @@ class _Header(Frozen):
 @dataclass(frozen=True)
 class Compiled:
     program: Program
-    picks: NDArray[np.int32]  # for each value of the network's output, its index in the result
+    picks: NDArray[np.int32]  # see `picked`
     memory: Memory  # that it was laid out for
     sections: tuple[Section, ...]
 

@@ -75,7 +75,7 @@ def compile_network(network: IntNetwork, shape: ArrayShape, memory: Memory) -> C
             Section(
                 layers=tuple(stage.layers),
                 method=chunks.method.name,
-                space=stage.destination.buffer.space,
+                space=stage.destination.buffers[0].space,
                 instructions=len(builder.instructions),
                 stored=Waits(*builder.counts).stored,
             )

@@ -13,6 +13,7 @@ from winoforge.runtime.array.instructions import (
     Drain,
     Join,
     Mode,
+    Part,
     Pass,
     Read,
     Reduce,
@@ -22,7 +23,6 @@ from winoforge.runtime.array.instructions import (
     Walk,
 )
 from winoforge.runtime.array.program import Program
-from winoforge.runtime.array.shape import TABLE_WORDS
 
 Longs = NDArray[np.int64]
 
@@ -65,7 +65,7 @@ class _Machine:
         self.sums = np.zeros((2, shape.sum_rows, shape.filters), np.int64)
         self.sides = np.zeros_like(self.sums)
         self.setup = Setup()
-        self.table = np.zeros((TABLE_WORDS, self.lanes), np.int64)
+        self.table = np.zeros((0, self.lanes), shape.dtype)
         self.held: tuple[Longs, Longs] | None = None  # a window's sum or largest value, and cells
 
     def read(self, read: Read) -> None:
@@ -120,8 +120,8 @@ class _Machine:
 
     def set_up(self, setup: Setup) -> None:
         self.setup = setup
-        if setup.load_table:
-            self.table = self.take(Target.PARAMETERS, TABLE_WORDS).astype(np.int64)
+        if setup.table_words:
+            self.table = self.take(Target.PARAMETERS, setup.table_words)
 
     def drain(self, drain: Drain) -> None:
         setup, walk = self.setup, drain.walk
@@ -135,8 +135,12 @@ class _Machine:
         sums, sides = (bank[drain.bank, :, group][rows] for bank in (self.sums, self.sides))
         if setup.reduce == Reduce.RAW:
             words = sums >> (np.arange(cells) * self.shape.field_bits)[:, None]
+        elif setup.reduce == Reduce.CURVE:
+            words = self._curved(self._scaled(sums, sides))
         else:
             words = self._reduced(drain, self._scaled(sums, sides), inside.reshape(-1, cells, 1))
+        if drain.part != Part.WHOLE:
+            words = words >> 8 if drain.part == Part.HIGH else words ^ 0x80
         if not drain.hold:
             row, column = np.indices(written_shape(drain, setup), sparse=True)
             places = drain.address + row * drain.row_step + column * drain.column_step
@@ -157,7 +161,15 @@ class _Machine:
         if setup.join == Join.ADD:
             values += sides
         values = values.clip(setup.join_low, setup.join_high)
-        return self.table[values & 255, np.arange(self.lanes)] if setup.use_table else values
+        if setup.use_table:
+            values = self.table[values & 255, np.arange(self.lanes)].astype(np.int64)
+        return values
+
+    def _curved(self, values: Longs) -> Longs:
+        setup, knots = self.setup, self.table.view("<i4")[:, 0].reshape(-1, 2)
+        index, part = np.divmod(values + setup.last_offset, 1 << setup.fraction)
+        rise = (knots[index, 1] * part + (1 << setup.fraction) // 2) >> setup.fraction
+        return np.asarray((knots[index, 0] + rise).clip(setup.last_low, setup.last_high))
 
     def _reduced(self, drain: Drain, values: Longs, inside: NDArray[np.bool_]) -> Longs:
         """From [window][cell][lane] to [window][lane]."""
@@ -172,8 +184,8 @@ class _Machine:
         self.held = reduced, count
         if not mean:
             return reduced
-        means: Longs = ((reduced << setup.fraction) + count // 2) // count + setup.mean_offset
-        return np.asarray(means.clip(setup.mean_low, setup.mean_high))
+        means: Longs = ((reduced << setup.fraction) + count // 2) // count + setup.last_offset
+        return np.asarray(means.clip(setup.last_low, setup.last_high))
 
 
 def _positions(walk: Walk) -> tuple[Longs, Longs, Longs]:

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import gcd, prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.array import views
 from winoforge.array.stage import Destination, Pair, Stage, Window
-from winoforge.array.views import Buffer, View
+from winoforge.array.views import Buffer, Map, View
 from winoforge.errors import WinoforgeError
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape, ceil_div
@@ -35,16 +36,19 @@ class Lowered:
     stages: list[Stage]
     image: Buffer
     last: IntLayer
-    outputs: list[View]  # the last layer's own, or those that it gathers
+    outputs: list[Map]  # the last layer's own, or those that it gathers
 
     def picks(self) -> NDArray[np.int64]:
         """Where in the result each value of the output is, once the buffers are placed."""
-        places = [view.places() for view in self.outputs]
-        if op_of(self.last).gathers_outputs:
-            shapes = self.last.input_shapes
-            maps = [each.reshape(1, *shape) for each, shape in zip(places, shapes, strict=True)]
-            places = [op_of(self.last).run_integer(self.last, {}, maps)]  # type: ignore[arg-type,list-item]
-        return places[0].ravel()
+        parts = []
+        for own in zip(*self.outputs, strict=True):
+            places: list[NDArray[Any]] = [view.places() for view in own]
+            if op_of(self.last).gathers_outputs:
+                shapes = self.last.input_shapes
+                maps = [each.reshape(1, *shape) for each, shape in zip(places, shapes, strict=True)]
+                places = [op_of(self.last).run_integer(self.last, {}, maps)]
+            parts.append(places[0].ravel())
+        return np.stack(parts, axis=1)
 
 
 class Lowering:
@@ -55,10 +59,10 @@ class Lowering:
         self.stages: list[Stage] = []
         self.image = Buffer(ceil_div(prod(input_shape), shape.lanes), Space.IMAGE)
         self._readers = Counter(name for layer in layers for name in layer.inputs)
-        self._results: dict[str, View | Stage] = {
-            INPUT: views.packed(self.image, input_shape, shape.lanes)
+        self._results: dict[str, Map | Stage] = {
+            INPUT: (views.packed(self.image, input_shape, shape.lanes),)
         }
-        self._reshaped: dict[tuple[str, Shape], View] = {}
+        self._reshaped: dict[tuple[str, Shape], Map] = {}
 
     def run(
         self, layers: Sequence[IntLayer], arrays: Mapping[str, Arrays], rules: Mapping[str, "Rule"]
@@ -68,23 +72,30 @@ class Lowering:
         for layer in layers[:-1] if gathers else layers:
             if (rule := rules.get(layer.op)) is None:
                 raise refusal(layer.name, f"the array has no {layer.op}. Use a pipeline.")
-            self._results[layer.name] = rule(self, layer, arrays.get(layer.name, {}))
+            result = self._results[layer.name] = rule(self, layer, arrays.get(layer.name, {}))
+            if isinstance(result, Stage):
+                result.parts = self.parts(layer)
         outputs = [self._closed(name) for name in (last.inputs if gathers else [last.name])]
-        for index, view in enumerate(outputs):
+        for index, (view, *_) in enumerate(outputs):
             if any(plane.buffer is self.image for plane in view.planes):
                 outputs[index] = self.close(self.copy(last.name, view))
         return Lowered(self.stages, self.image, last, outputs)
 
-    def view(self, layer: IntLayer, index: int = 0) -> View:
+    def parts(self, layer: IntLayer) -> int:
+        return ceil_div(layer.output_format.bits, self.shape.field_bits)
+
+    def input(self, layer: IntLayer, index: int = 0) -> Map:
         """One of a layer's inputs, in the shape in which that layer takes it."""
         key = layer.inputs[index], layer.input_shapes[index]
         if key not in self._reshaped:
-            self._reshaped[key] = self._in_shape(layer.name, self._closed(key[0]), key[1])
+            given = self._closed(key[0])
+            self._reshaped[key] = tuple(self._in_shape(layer.name, view, key[1]) for view in given)
         return self._reshaped[key]
 
-    def regular_view(self, layer: IntLayer, index: int) -> View:
-        view = self.view(layer, index)
-        return view if view.is_regular() else self.close(self.copy(layer.name, view))
+    def side(self, layer: IntLayer, index: int) -> View:
+        """An input that fits a field, with each channel in the lane that a drain has it in."""
+        (view,) = self.input(layer, index)
+        return view if view.is_regular() else self.close(self.copy(layer.name, view))[0]
 
     def open_stage(self, layer: IntLayer, index: int, step: int) -> Stage | None:
         """The stage that makes an input, if this layer can be fused to it as the drain's `step`."""
@@ -99,41 +110,62 @@ class Lowering:
         if stage := self.open_stage(layer, index, step):
             stage.layers.append(layer.name)
         else:
-            stage = self.copy(layer.name, self.view(layer, index))
+            stage = self.summed(layer.name, [self.input(layer, index)])
         stage.reached = step
         return stage
 
-    def copy(
-        self, name: str, view: View, size: Pair | None = None, window: Window | None = None
+    def copy(self, name: str, view: View) -> Stage:
+        return self.summed(name, [(view,)])
+
+    def summed(
+        self, name: str, maps: Sequence[Map], taps: Sequence[int] = (1,), axis: int = 0
     ) -> Stage:
-        channels = view.shape[2]
-        ones = np.ones((1, 1, channels, 1), np.int8)
-        setup, size = self.plain_setup, size or view.shape[:2]
-        return Stage([name], view, size, channels, setup, window or Window(), channels, ones)
+        """Adds the maps, weighing neighbours along an axis by `taps`.
 
-    def close(self, stage: Stage) -> View:
-        """Gives the stage a buffer of its own."""
-        view = self.blank((*stage.result_size, stage.filters))
-        self.close_into(stage, view)
-        return view
+        A weight that is too large for a field is split over repeats of its tap.
+        """
+        worth = [256**part for each in maps for part in range(len(each))]
+        source, channels = (
+            views.woven([view for each in maps for view in each]),
+            maps[0][0].shape[2],
+        )
+        whole = np.outer(taps, worth)[:, None]
+        repeats = ceil_div(int(whole.max()), (1 << (self.shape.field_bits - 1)) - 1)
+        weights = np.tile((whole + np.arange(repeats)[:, None]) // repeats, channels)[..., None]
+        window = Window((len(taps), repeats), dilation=(1, 0))
+        if axis:
+            window, weights = Window((repeats, len(taps)), dilation=(0, 1)), weights.swapaxes(0, 1)
+        stage = Stage(
+            [name], source, source.shape[:2], channels, self.plain_setup, window, channels, weights
+        )
+        if raised := 128 * sum(taps) * sum(len(each) - 1 for each in maps):
+            stage.rescale(raised)
+        return stage
 
-    def blank(self, shape: Shape) -> View:
-        return views.planar(shape, self.shape.lanes)
+    def close(self, stage: Stage) -> Map:
+        """Gives the stage buffers of its own."""
+        made = self.blank((*stage.result_size, stage.filters), stage.parts)
+        self.close_into(stage, made)
+        return made
+
+    def blank(self, shape: Shape, parts: int = 1) -> Map:
+        return tuple(views.planar(shape, self.shape.lanes) for _ in range(parts))
 
     def close_into(
-        self, stage: Stage, view: View, origin: Pair = (0, 0), spacing: Pair = (1, 1)
+        self, stage: Stage, blank: Map, origin: Pair = (0, 0), spacing: Pair = (1, 1)
     ) -> None:
-        """The stage writes some pixels of a blank view."""
-        height, width, _ = view.shape
-        offset = origin[0] * width + origin[1]
+        """The stage writes some pixels of a blank map."""
+        height, width, _ = blank[0].shape
         steps = (height * width, spacing[0] * width, spacing[1])
-        stage.destination = Destination(view.planes[0].buffer, *steps, offset)
+        buffers = tuple(view.planes[0].buffer for view in blank)
+        stage.destination = Destination(buffers, *steps, origin[0] * width + origin[1])
+        stage.parts = len(blank)
         self.stages.append(stage)
 
-    def _closed(self, name: str) -> View:
+    def _closed(self, name: str) -> Map:
         result = self._results[name]
-        view = self._results[name] = self.close(result) if isinstance(result, Stage) else result
-        return view
+        made = self._results[name] = self.close(result) if isinstance(result, Stage) else result
+        return made
 
     def _in_shape(self, name: str, view: View, shape: Shape) -> View:
         if view.shape == shape:
@@ -150,8 +182,8 @@ class Lowering:
                 origin, size = (0, 0, index * common), (height, width, common)
                 piece = self.copy(name, views.cropped(view, origin, (1, 1, 1), size))
                 self.close_into(piece, cut, (0, index), (1, pieces))
-            view = cut
+            (view,) = cut
         return views.merged(view, shape)
 
 
-Rule = Callable[[Lowering, IntLayer, Arrays], View | Stage]
+Rule = Callable[[Lowering, IntLayer, Arrays], Map | Stage]

@@ -19,7 +19,9 @@ class Placement:
 
 def place(lowered: Lowered, shape: ArrayShape) -> Placement:
     result_words = 0
-    for buffer in dict.fromkeys(plane.buffer for view in lowered.outputs for plane in view.planes):
+    for buffer in dict.fromkeys(
+        plane.buffer for each in lowered.outputs for view in each for plane in view.planes
+    ):
         buffer.space, buffer.address = Space.RESULT, result_words
         result_words += buffer.words
 
@@ -27,8 +29,7 @@ def place(lowered: Lowered, shape: ArrayShape) -> Placement:
     live: dict[Space, dict[Buffer, int]] = {Space.CHIP: {}, Space.DATA: {}}
     scratch_words, staging_words = 0, []
     for index, stage in enumerate(lowered.stages):
-        buffer = stage.destination.buffer
-        if buffer.space is None:
+        for buffer in (each for each in stage.destination.buffers if each.space is None):
             # The chip is filled from its end, which leaves the most room for staging.
             depth = _first_gap(live[Space.CHIP], buffer.words)
             if depth + buffer.words <= shape.map_words * 3 // 4:

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from winoforge.array.lowering import Lowering
-from winoforge.array.stage import Stage, Window
-from winoforge.array.views import View
+from winoforge.array.stage import Stage
+from winoforge.array.views import Map
 from winoforge.ir.bundle import Arrays
-from winoforge.ir.geometry import ceil_div
 from winoforge.ir.integer import IntLayer
 from winoforge.ops import bilinear as interpolation
 
@@ -26,39 +25,29 @@ class _Run(NamedTuple):
     pixels: int
 
 
-def upsample(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> View:
-    result = lowering.blank(layer.output_shape)
+def upsample(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Map:
+    result = lowering.blank(layer.output_shape, lowering.parts(layer))
     axes = [_repeats(layer.input_shape[axis], layer.output_shape[axis]) for axis in range(2)]
-    for rows, columns in product(*axes):
-        _close(lowering, _copy(lowering, layer, rows, columns), result, rows, columns)
+    for view, blank in zip(lowering.input(layer), result, strict=True):
+        for rows, columns in product(*axes):
+            _close(lowering, lowering.copy(layer.name, view), (blank,), rows, columns)
     return result
 
 
-def bilinear(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> View:
-    result, axis = lowering.blank(layer.output_shape), interpolation.axis_of(layer)
+def bilinear(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Map:
+    result = lowering.blank(layer.output_shape, lowering.parts(layer))
+    axis, bits = interpolation.axis_of(layer), interpolation.fraction_bits(layer)
     newer, shares = interpolation.places(layer)[0], interpolation.shares(layer)
     whole = _Run(0, 1, 0, 1, layer.output_shape[1 - axis])
     for share in np.unique(shares).tolist():
         (targets,) = np.nonzero(shares == share)
+        taps = (share, (1 << bits) - share) if share else (1,)
         for run in _evenly_spaced((newer[targets] - bool(share)).tolist(), targets.tolist()):
-            rows, columns = (whole, run) if axis else (run, whole)
-            stage = _copy(lowering, layer, rows, columns)
+            stage = lowering.summed(layer.name, [lowering.input(layer)], taps, axis)
             if share:
-                _blend(stage, axis, share, interpolation.fraction_bits(layer), lowering)
-            _close(lowering, stage, result, rows, columns)
+                stage.rescale(1 << (bits - 1), bits)
+            _close(lowering, stage, result, *((whole, run) if axis else (run, whole)))
     return result
-
-
-def _blend(stage: Stage, axis: int, share: int, bits: int, lowering: Lowering) -> None:
-    """Two taps along the axis. A weight too large for a field is split over repeats of its tap."""
-    shares = np.array([[share], [(1 << bits) - share]])
-    repeats = ceil_div(int(shares.max()), lowering.plain_setup.high)
-    taps = (shares + np.arange(repeats)) // repeats
-    kernel, dilation = ((repeats, 2), (0, 1)) if axis else ((2, repeats), (1, 0))
-    stage.window = replace(stage.window, kernel=kernel, dilation=dilation)
-    stage.weights = np.tile((taps.T if axis else taps)[..., None, None], (stage.filters, 1))
-    stage.bias, stage.shift = np.full(stage.filters, 1 << (bits - 1)), np.full(stage.filters, bits)
-    stage.setup = replace(stage.setup, parameters=True)
 
 
 def _repeats(given: int, made: int) -> list[_Run]:
@@ -84,14 +73,9 @@ def _evenly_spaced(sources: list[int], targets: list[int]) -> Iterator[_Run]:
     yield run
 
 
-def _copy(lowering: Lowering, layer: IntLayer, rows: _Run, columns: _Run) -> Stage:
+def _close(lowering: Lowering, stage: Stage, result: Map, rows: _Run, columns: _Run) -> None:
     stride, origin = (rows.source_step, columns.source_step), (rows.source, columns.source)
-    size = rows.pixels, columns.pixels
-    return lowering.copy(
-        layer.name, lowering.view(layer), size, Window(stride=stride, origin=origin)
-    )
-
-
-def _close(lowering: Lowering, stage: Stage, result: View, rows: _Run, columns: _Run) -> None:
+    stage.window = replace(stage.window, stride=stride, origin=origin)
+    stage.size = rows.pixels, columns.pixels
     spacing = rows.target_step, columns.target_step
     lowering.close_into(stage, result, (rows.target, columns.target), spacing)

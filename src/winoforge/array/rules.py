@@ -12,15 +12,16 @@ from winoforge.array import views
 from winoforge.array.lowering import Lowering, Rule, refusal
 from winoforge.array.resampling import bilinear, upsample
 from winoforge.array.stage import Stage, Window
-from winoforge.array.views import View
+from winoforge.array.views import Map
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.integer import IntLayer
+from winoforge.ops.activation import fraction_bits
 from winoforge.ops.add import offset
 from winoforge.ops.pool import mean_offset
 from winoforge.ops.table import op_of
 from winoforge.ops.weighted import bias_bits, weighted_op
 from winoforge.runtime.array.instructions import Join, Reduce
-from winoforge.runtime.array.shape import MOST_POOLED, TABLE_WORDS
+from winoforge.runtime.array.shape import MOST_POOLED
 
 _JOIN, _TABLE, _POOL = 1, 2, 3  # the steps of a drain, in their order
 
@@ -36,7 +37,7 @@ def weighted(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Stage:
         )
     return Stage(
         [layer.name],
-        lowering.view(layer),
+        lowering.input(layer)[0],
         layer.output_shape[:2],
         layer.output_shape[2],
         replace(lowering.plain_setup, parameters=True, low=layer.low, high=layer.high),
@@ -50,11 +51,16 @@ def weighted(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Stage:
 
 
 def add(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Stage:
+    if lowering.parts(layer) > 1:  # a side holds only one field
+        stage = lowering.summed(layer.name, [lowering.input(layer, index) for index in range(2)])
+        stage.rescale(offset(layer))
+        stage.setup = replace(stage.setup, low=layer.low, high=layer.high)
+        return stage
     stages = [lowering.open_stage(layer, index, _JOIN) for index in range(2)]
     # The longer convolution hides the reading of the other input better.
     terms = [prod(s.window.kernel) * s.source.shape[2] // s.groups if s else 0 for s in stages]
     main = int(terms[1] > terms[0])
-    side = lowering.regular_view(layer, 1 - main)
+    side = lowering.side(layer, 1 - main)
     stage = lowering.fused(layer, _JOIN, main)
     stage.side = side
     stage.setup = replace(
@@ -64,8 +70,8 @@ def add(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Stage:
 
 
 def multiply(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Stage:
-    stage = lowering.copy(layer.name, lowering.view(layer))
-    stage.side, stage.reached = lowering.regular_view(layer, 1), _POOL
+    stage = lowering.copy(layer.name, lowering.input(layer)[0])
+    stage.side, stage.reached = lowering.side(layer, 1), _POOL
     stage.setup = replace(
         stage.setup,
         parameters=True,
@@ -78,21 +84,33 @@ def multiply(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Stage:
         high=layer.high,
     )
     if arrays:
-        stage.bias, stage.shift = (arrays[key].repeat(stage.filters) for key in ("bias", "shift"))
+        stage.rescale(int(arrays["bias"][0]), int(arrays["shift"][0]))
     return stage
 
 
 def lookup(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Stage:
-    form = layer.input_format
-    if form.bits > 8:
-        raise refusal(
-            layer.name,
-            f"the array has {layer.activation} only for inputs of up to 8 bits, and this one has "
-            f"{form.bits}. Set quantize.bits: 8.",
-        )
+    form, shape = layer.input_format, lowering.shape
+    if form.bits <= 8 and lowering.parts(layer) == 1:
+        stage = lowering.fused(layer, _TABLE)
+        stage.setup = replace(stage.setup, use_table=True)
+        if arrays:
+            inputs = np.arange(256).astype(np.int8).clip(form.low, form.high).astype(np.int16)
+            stage.table = op_of(layer).run_integer(layer, arrays, [inputs]).repeat(shape.lanes)
+        return stage
     stage = lowering.fused(layer, _TABLE)
-    inputs = np.arange(TABLE_WORDS).astype(np.int8).clip(form.low, form.high).astype(np.int16)
-    stage.table = op_of(layer).run_integer(layer, arrays, [inputs]) if arrays else inputs
+    stage.reached = _POOL
+    stage.setup = replace(
+        stage.setup,
+        reduce=Reduce.CURVE,
+        fraction=fraction_bits(layer),
+        last_offset=-form.low,
+        last_low=layer.low,
+        last_high=layer.high,
+    )
+    if arrays:
+        words = np.zeros((2 * len(arrays["base"]), shape.word_bytes // 4), "<i4")
+        words[::2, 0], words[1::2, 0] = arrays["base"], arrays["slope"]
+        stage.table = words.view(shape.dtype)
     return stage
 
 
@@ -127,19 +145,21 @@ def global_avg_pool(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Stag
     return _averaged(stage, layer, mean_offset(layer), layer.low, layer.high)
 
 
-def concat(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> View:
-    return views.joined([lowering.view(layer, index) for index in range(len(layer.inputs))])
+def concat(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Map:
+    given = [lowering.input(layer, index) for index in range(len(layer.inputs))]
+    return tuple(map(views.joined, zip(*given, strict=True)))
 
 
-def crop(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> View:
-    return views.cropped(lowering.view(layer), layer.origin, layer.spacing, layer.output_shape)
+def crop(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Map:
+    cut = layer.origin, layer.spacing, layer.output_shape
+    return tuple(views.cropped(view, *cut) for view in lowering.input(layer))
 
 
-def interleave(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> View:
-    result, count = lowering.blank(layer.output_shape), len(layer.inputs)
+def interleave(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Map:
+    result, count = lowering.blank(layer.output_shape, lowering.parts(layer)), len(layer.inputs)
     for index in range(count):
-        stage = lowering.copy(layer.name, lowering.view(layer, index))
-        lowering.close_into(stage, result, (index, 0), (count, 1))
+        for view, blank in zip(lowering.input(layer, index), result, strict=True):
+            lowering.close_into(lowering.copy(layer.name, view), (blank,), (index, 0), (count, 1))
     return result
 
 
@@ -178,8 +198,8 @@ def _averaged(stage: Stage, layer: IntLayer, moved: int, low: int, high: int) ->
         reduce=Reduce.MEAN,
         count_padding=layer.pad_with_zeros,
         fraction=layer.fraction_bits,
-        mean_offset=moved,
-        mean_low=low,
-        mean_high=high,
+        last_offset=moved,
+        last_low=low,
+        last_high=high,
     )
     return stage

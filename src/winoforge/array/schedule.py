@@ -13,7 +13,7 @@ from winoforge.array.stage import Pair, Stage, Window
 from winoforge.array.staging import Box, Layout, Placed, Ring
 from winoforge.array.views import Plane
 from winoforge.runtime.array.builder import Builder
-from winoforge.runtime.array.instructions import DRAIN_BITS, Drain, Mode, Space, Target, Walk
+from winoforge.runtime.array.instructions import DRAIN_BITS, Drain, Mode, Part, Space, Target, Walk
 from winoforge.runtime.array.shape import BURST
 
 _LONGEST_PASS = 2048  # cycles; a longer one would wait for more of its input before it starts
@@ -48,19 +48,32 @@ class _StageWriter:
 
     def write(self) -> None:
         stage, chunks = self.stage, self.chunks
-        table = None if stage.table is None else stage.table.repeat(self.lanes)
-        self.builder.setup(stage.setup, table)
-        parts = list(enumerate(product(chunks.rows, chunks.columns)))
-        jobs = (
-            ((part, block) for block in chunks.blocks for part in parts)
-            if chunks.in_parts
-            else product(parts, chunks.blocks)
-        )
-        for (index, (rows, columns)), (filters, runs) in jobs:
+        self.builder.setup(stage.setup, stage.table)
+        pieces = list(enumerate(product(chunks.rows, chunks.columns)))
+        kinds = [Part.WHOLE] if stage.parts == 1 else [Part.LOW, Part.HIGH]
+        parts = list(zip(kinds, stage.destination.buffers, strict=True))
+        if chunks.carried:  # the lanes hold one pool, so nothing else may come between its pieces
+            jobs = [
+                (piece, block, [part])
+                for block, part, piece in product(chunks.blocks, parts, pieces)
+            ]
+        else:
+            jobs = [(piece, block, parts) for piece, block in product(pieces, chunks.blocks)]
+        for (index, (rows, columns)), (filters, runs), own in jobs:
             self._multiply(rows.sums, columns.sums, filters, runs)
-            carried = chunks.in_parts and index > 0, chunks.in_parts and index < len(parts) - 1
-            for group in range(len(filters) // self.lanes):
-                self._drain(rows, columns, filters.start // self.lanes + group, group, *carried)
+            resume, hold = (chunks.carried and index != end for end in (0, len(pieces) - 1))
+            walk, target = self._drain_walk(rows, columns), stage.destination
+            corner = (
+                rows.results.start * target.row_step + columns.results.start * target.column_step
+            )
+            for group, (part, buffer) in product(range(len(filters) // self.lanes), own):
+                plane = filters.start // self.lanes + group
+                if stage.setup.parameters:
+                    self.builder.feed(Target.PARAMETERS, self._parameters(plane))
+                address = buffer.address + target.offset + plane * target.plane_step + corner
+                assert buffer.space is not None
+                where = buffer.space, address, target.column_step, target.row_step, part
+                self.builder.drain(Drain(walk, self.scheduler.bank, group, resume, hold, *where))
             self.scheduler.bank ^= 1
         self.scheduler.head = self.sources.head
 
@@ -160,15 +173,10 @@ class _StageWriter:
             width=whole.width,
         )
 
-    def _drain(
-        self, rows: Span, columns: Span, plane: int, group: int, resume: bool, hold: bool
-    ) -> None:
-        stage, target = self.stage, self.stage.destination
-        if stage.setup.parameters:
-            self.builder.feed(Target.PARAMETERS, self._parameters(plane))
+    def _drain_walk(self, rows: Span, columns: Span) -> Walk:
         size = len(rows.sums), len(columns.sums)
-        pool, pitch = stage.pool, self.method.banked(size)[1]
-        if self.chunks.in_parts:
+        pool, pitch = self.stage.pool, self.method.banked(size)[1]
+        if self.chunks.carried:
             pool = Window(size, origin=(rows.sums.start, columns.sums.start))
         y, x = (
             pool.origin[axis] + span.results.start * pool.stride[axis] - span.sums.start
@@ -181,7 +189,7 @@ class _StageWriter:
             min(max(at, -pool.span(axis, counts[axis])), size[axis])
             for axis, at in enumerate((y, x))
         )
-        walk = Walk(
+        return Walk(
             _wrapped(y * pitch + x),
             1,
             *counts,
@@ -197,11 +205,6 @@ class _StageWriter:
             height=size[0],
             width=size[1],
         )
-        address = target.buffer.address + target.offset + plane * target.plane_step
-        address += rows.results.start * target.row_step + columns.results.start * target.column_step
-        assert target.buffer.space is not None
-        where = (target.buffer.space, address, target.column_step, target.row_step)
-        self.builder.drain(Drain(walk, self.scheduler.bank, group, resume, hold, *where))
 
     def _parameters(self, plane: int) -> NDArray[np.int64]:
         assert self.stage.bias is not None and self.stage.shift is not None

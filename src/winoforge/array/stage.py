@@ -1,6 +1,6 @@
 """All that the array does is one kind of step: a convolution, and what a drain makes of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ class Window:
 class Destination:
     """Where the results go. All of it counts words."""
 
-    buffer: Buffer
+    buffers: tuple[Buffer, ...]  # as the views of a `Map`
     plane_step: int
     row_step: int
     column_step: int = 1
@@ -51,17 +51,23 @@ class Stage:
     bias: NDArray[np.int64] | None = None
     shift: NDArray[np.int64] | None = None
     side: View | None = None
-    table: NDArray[Any] | None = None
+    table: NDArray[Any] | None = None  # as its words
     pool: Window = Window()
     pooled: Pair | None = None  # the size after the pool
     # How far along the drain's steps it is used. Only a later one can still be fused.
     reached: int = 0
+    parts: int = 1  # 2 if its values are wider than a field
     destination: Destination = field(init=False)
 
     @property
     def result_size(self) -> Pair:
         return self.pooled or self.size
 
+    def rescale(self, bias: int, shift: int = 0) -> None:
+        """Adds to the bias of every filter, and sets the shift."""
+        self.bias = np.full(self.filters, bias) + (0 if self.bias is None else self.bias)
+        self.shift, self.setup = np.full(self.filters, shift), replace(self.setup, parameters=True)
+
     def buffers(self) -> set[Buffer]:
         planes = self.source.planes + (self.side.planes if self.side else ())
-        return {self.destination.buffer, *(plane.buffer for plane in planes)}
+        return {*self.destination.buffers, *(plane.buffer for plane in planes)}

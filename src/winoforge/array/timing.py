@@ -25,7 +25,7 @@ from winoforge.runtime.array.instructions import (
     Target,
 )
 from winoforge.runtime.array.program import Program
-from winoforge.runtime.array.shape import BURST, SLOTS, TABLE_WORDS, TILE_SLOTS, TILE_TAPS
+from winoforge.runtime.array.shape import BURST, SLOTS, TILE_SLOTS, TILE_TAPS, ArrayShape
 
 Process = Generator[simpy.Event, Any, None]
 
@@ -46,10 +46,15 @@ def time_program(program: Program, memory: Memory) -> Timing:
     return Timing(round(model.env.now), model.stored_at)
 
 
-def pause(setup: Setup, field_bits: int) -> int:
+def pause(setup: Setup, shape: ArrayShape) -> int:
     """The cycles that a drain waits before each window."""
-    product = field_bits + 20 + setup.gain_shift if setup.join == Join.MULTIPLY else 0
-    return product + (field_bits + 4 + setup.fraction if setup.reduce == Reduce.MEAN else 0)
+    product = shape.field_bits + 20 + setup.gain_shift if setup.join == Join.MULTIPLY else 0
+    return product + _reducing(setup, shape) + (_reducing(setup, shape) > 0)
+
+
+def _reducing(setup: Setup, shape: ArrayShape) -> int:
+    """The cycles that a window takes after its last cell."""
+    return {Reduce.MEAN: 19 + setup.fraction, Reduce.CURVE: shape.lanes + 6}.get(setup.reduce, 0)
 
 
 class _Count:
@@ -198,7 +203,7 @@ class _Model:
             yield self.env.timeout(3)
             if isinstance(step, Setup):
                 setup = step
-                for _, words in _bursts(0, TABLE_WORDS if setup.load_table else 0):
+                for _, words in _bursts(0, setup.table_words):
                     yield from self._take(Target.PARAMETERS, words, words)
                 self.drains.popped.add()
                 continue
@@ -206,9 +211,8 @@ class _Model:
                 words = self.shape.sum_fields + 1
                 yield from self._take(Target.PARAMETERS, words, words)
             rows, columns = written_shape(step, setup)
-            each = prod(step.walk.counts) // (rows * columns) + pause(setup, self.shape.field_bits)
-            divides = setup.reduce == Reduce.MEAN and not step.hold
-            tail = 11 + (self.shape.field_bits + setup.fraction + 3 if divides else 0)
+            each = prod(step.walk.counts) // (rows * columns) + pause(setup, self.shape)
+            tail = 11 + (0 if step.hold else _reducing(setup, self.shape))
             bursts = list(self._written_bursts(step, rows, columns))
             for left, words in zip(reversed(range(len(bursts))), bursts, strict=True):
                 given += 0 if step.hold else words

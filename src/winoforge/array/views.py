@@ -61,6 +61,10 @@ class View:
         return found
 
 
+# A map whose values are wider than a field has two views, of `Part.LOW` and of `Part.HIGH`.
+Map = tuple[View, ...]
+
+
 def planar(shape: Shape, lanes: int) -> View:
     """A new buffer, as a drain writes it: one whole plane after another."""
     height, width, channels = shape
@@ -88,6 +92,20 @@ def joined(views: Sequence[View]) -> View:
         planes += [_renumbered(plane, count) for plane in view.planes]
         count += view.shape[2]
     return View((*views[0].shape[:2], count), tuple(planes))
+
+
+def woven(views: Sequence[View]) -> View:
+    """Views of one shape, taking a channel from each in turn."""
+    if len(views) == 1:
+        return views[0]
+    planes = (
+        replace(
+            plane, channels=tuple(c * len(views) + turn if c >= 0 else c for c in plane.channels)
+        )
+        for turn, view in enumerate(views)
+        for plane in view.planes
+    )
+    return View((*views[0].shape[:2], views[0].shape[2] * len(views)), tuple(planes))
 
 
 def cropped(view: View, origin: Shape, spacing: Shape, shape: Shape) -> View:

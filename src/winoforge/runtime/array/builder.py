@@ -26,7 +26,7 @@ from winoforge.runtime.array.instructions import (
     encode,
 )
 from winoforge.runtime.array.program import Program
-from winoforge.runtime.array.shape import ArrayShape
+from winoforge.runtime.array.shape import VALUE_BITS, ArrayShape
 
 _LOADED, _PASSED, _DRAINED, _STORED = range(4)
 _BANKS = -1  # stands beside the spaces, with a word for each bank
@@ -90,7 +90,7 @@ class Builder:
     def setup(self, setup: Setup, table: NDArray[Any] | None = None) -> None:
         if table is not None:
             self.feed(Target.PARAMETERS, table)
-            setup = replace(setup, load_table=True, use_table=True)
+            setup = replace(setup, table_words=table.size // self.shape.lanes)
         if setup != self._setup or table is not None:
             self._add(setup, [])
         self._setup = setup
@@ -137,7 +137,7 @@ class Builder:
 
 def plain_setup(shape: ArrayShape, reduce: Reduce = Reduce.MAX) -> Setup:
     """One that changes no value. `Reduce.RAW` needs such a setup."""
-    high = (1 << (shape.field_bits - 1)) - 1
+    high = (1 << (VALUE_BITS - 1)) - 1
     return Setup(reduce=reduce, low=~high, high=high, join_low=~high, join_high=high)
 
 

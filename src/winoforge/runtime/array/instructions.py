@@ -54,6 +54,15 @@ class Reduce(IntEnum):
     MAX = 0
     MEAN = 1
     RAW = 2  # nothing: step i of the window writes field i of the sum
+    CURVE = 3  # its one cell goes through a table with interpolation, one lane after another
+
+
+class Part(IntEnum):
+    """A drain's values have 16 bits. An array with fields of 8 can write them a byte at a time."""
+
+    WHOLE = 0
+    LOW = 1  # less 128, so that the value is 256 * high + low + 128 with both bytes signed
+    HIGH = 2
 
 
 class Waits(NamedTuple):
@@ -146,17 +155,21 @@ class Setup:
     v = clip((v + bias) >> shift, low, high)
     v = clip(v + (side if ADD) + offset, join_low, join_high)
     if use_table:  v = table[v & 255]
-    over the window, with `pad` outside the map, the largest v; or the mean:
-        clip((((sum << fraction) + count // 2) // count) + mean_offset, mean_low, mean_high)
+    the largest v of the window, with `pad` outside the map; or, clipped to the last limits,
+        MEAN:   ((sum << fraction) + count // 2) // count + last_offset
+        CURVE:  base[i] + ((slope[i] * f + 2**fraction // 2) >> fraction)
+                where i, f = divmod(v + last_offset, 2**fraction)
     """
 
     parameters: bool = _bits(1)  # each drain takes a word for each field of the bias, then shifts
     join: Join = _bits(2)
-    load_table: bool = _bits(1)  # it takes 256 words, so each lane has a table of its own
+    # It takes this many words: 256 with an entry for each lane, or for CURVE a word for each base
+    # and then one for its slope, each in the lowest bits.
+    table_words: int = _bits(14)
     use_table: bool = _bits(1)
     reduce: Reduce = _bits(2)
     count_padding: bool = _bits(1)
-    fraction: int = _bits(5)
+    fraction: int = _bits(3)
     gain_shift: int = _bits(4)
     gain: int = _bits(17, signed=True)
     first_zero: int = _bits(16, signed=True)
@@ -167,9 +180,9 @@ class Setup:
     join_low: int = _bits(16, signed=True)
     join_high: int = _bits(16, signed=True)
     pad: int = _bits(16, signed=True)
-    mean_offset: int = _bits(34, signed=True)
-    mean_low: int = _bits(16, signed=True)
-    mean_high: int = _bits(16, signed=True)
+    last_offset: int = _bits(25, signed=True)
+    last_low: int = _bits(16, signed=True)
+    last_high: int = _bits(16, signed=True)
 
 
 @dataclass(frozen=True)
@@ -185,6 +198,7 @@ class Drain:
     address: int = _bits(28)
     column_step: int = _bits(24, 1)  # from each word that it writes to the next
     row_step: int = _bits(24)
+    part: Part = _bits(2)
 
 
 @dataclass(frozen=True)

@@ -45,3 +45,14 @@ class Program:
         values = images.reshape(len(images), -1).astype(self.shape.dtype)
         missing = self.image_words * self.shape.lanes - values.shape[1]
         return np.pad(values, ((0, 0), (0, missing))).view(np.uint8)
+
+
+def picked(results: NDArray[Any], picks: NDArray[Any]) -> NDArray[np.int16]:
+    """A network's outputs from its results, which are [image][value].
+
+    `picks` has a row for each output: its index, or those of its `Part.LOW` and `Part.HIGH`.
+    """
+    parts = results[:, picks].astype(np.int16)
+    if picks.shape[1] == 1:
+        return parts[..., 0]
+    return np.asarray(256 * parts[..., 1] + (parts[..., 0] + 128))

@@ -13,7 +13,7 @@ BURST = 16  # words; a burst never crosses a multiple of this
 SLOTS = 64  # each holds one weight for every multiplier
 TILE_SLOTS = 24  # the elements of a tile, which is 2 rows by 4 columns of outputs
 TILE_TAPS = 9
-TABLE_WORDS = 256
+VALUE_BITS = 16  # in a drain, whatever the fields have
 MOST_GROUPS = 8
 MOST_POOLED = 1 << 20  # cells in one mean
 
