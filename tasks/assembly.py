@@ -24,21 +24,33 @@ from winoforge.runner.workspace import Workspace
 from winoforge.tasks.context import Context
 from winoforge.tasks.outline import dataset_paths, images_in_tables, outline_of
 
-GROUPS = (
-    "data",
-    "training",
-    "quantize",
-    "plan",
-    "rtl",
-    "hls",
-    "shell",
-    "synth",
-    "boards",
-    "report",
-    "host",
-    "ip",
-)
-ALIASES = {"verify": ("csim", "sim")}
+_NETWORK = ("data", "training", "quantize")
+GROUPS = {
+    "pipeline": (
+        *_NETWORK,
+        "plan",
+        "rtl",
+        "hls",
+        "shell",
+        "synth",
+        "boards",
+        "report",
+        "host",
+        "ip",
+    ),
+    "array": (*_NETWORK, "array", "report"),
+}
+ALIASES: dict[str, dict[str, tuple[str, ...]]] = {
+    "pipeline": {"verify": ("csim", "sim")},
+    "array": {"verify": ("sim",), "rtl": ("core",)},
+}
+_ONLY_PIPELINES = {
+    **dict.fromkeys(
+        ("headers", "compile", "csim", "hls"),
+        "This project is an array, which is hand-written RTL. The C++ engine does not build it.",
+    ),
+    "ip": "This project is an array, and only a pipeline is exported. build/rtl has its sources.",
+}
 SUMMARIES = {
     "train": "Train each candidate of the search",
     "headers": "Write each layer's C++",
@@ -52,7 +64,7 @@ SUMMARIES = {
     "bitstream": "Make a bitstream for each listed board whose tools are present",
     "deploy": "Gather what each board's host needs into one folder",
     "program": "Load a bitstream into a board",
-    "verify": "csim and sim",
+    "verify": "Check each engine against the integer reference",
 }
 BY_BOARD = ("blockdesign", "bitstream", "deploy", "program")
 # Rough seconds, by the first part of a task's name. They only decide what starts first.
@@ -74,17 +86,20 @@ def load(workspace: Workspace, overrides: Mapping[str, str]) -> Blueprint:
     boards = tuple(open_board(root, name) for name in names)
     listed = images_in_tables(workspace, project)
     context = Context(root, project, boards, outline_of(workspace, project, boards, listed), listed)
+    architecture = context.outline.architecture
     steps = [
         _completed(step)
-        for group in GROUPS
+        for group in GROUPS[architecture]
         for step in importlib.import_module(f"winoforge.tasks.{group}").steps(context)
     ]
     settings = {"vivado": project.vendor.vivado, "vitis-hls": project.vendor.vitis_hls}
-    graph = Graph(steps, ALIASES, partial(_find, root, settings))
+    graph = Graph(steps, ALIASES[architecture], partial(_find, root, settings))
     graph.summaries = SUMMARIES
     graph.hints = dict.fromkeys(
         BY_BOARD, "A board has tasks once project.yaml lists it in `boards`."
     )
+    if architecture == "array":
+        graph.hints |= _ONLY_PIPELINES
     cluster = Cluster(**project.executor.model_dump()) if project.executor else None
     return Blueprint(graph, project.seed, cluster, partial(closing_lines, root / BUILD))
 

@@ -45,6 +45,9 @@ def outline_of(
     model = model_path(workspace.root, project.model)
     key = [
         project.model_dump(mode="json", exclude={"executor", "vendor"}),
+        sorted(
+            project.hardware.model_fields_set
+        ),  # the array refuses some defaults if they are named
         [board.model_dump(mode="json") for board in boards],
         workspace.digests.look_once(_relative(model, workspace.root)).digest,
         _dataset_key(workspace, project),

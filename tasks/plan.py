@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from winoforge.config.board import clock_mhz
 from winoforge.families.table import FAMILIES
@@ -28,14 +29,7 @@ def steps(context: Context) -> Iterator[Step]:
             *KERNELS.modules(kernels_for([*context.outline.node_ops, *plain])),
             *FAMILIES.modules(),
         ],
-        params={
-            "hardware": hardware.model_dump(mode="json", exclude={"name"}),
-            "boards": [board.model_dump(mode="json") for board in context.boards],
-            "link_bytes_per_second": {
-                board.name: LINKS[board.link].bytes_per_second(board, clock_mhz(board, hardware))
-                for board in context.boards
-            },
-        },
+        params=plan_params(context),
         inputs={"network": Path("build/quantized.npz")},
         outputs=[
             Path("build/plan.json"),
@@ -44,3 +38,15 @@ def steps(context: Context) -> Iterator[Step]:
             *map(layer_file, context.outline.layer_ids),
         ],
     )
+
+
+def plan_params(context: Context) -> dict[str, Any]:
+    hardware = context.project.hardware
+    return {
+        "hardware": hardware.model_dump(mode="json", exclude={"name", "architecture"}),
+        "boards": [board.model_dump(mode="json") for board in context.boards],
+        "link_bytes_per_second": {
+            board.name: LINKS[board.link].bytes_per_second(board, clock_mhz(board, hardware))
+            for board in context.boards
+        },
+    }

@@ -18,7 +18,8 @@ BUILD = Path("build")
 
 def steps(context: Context) -> Iterator[Step]:
     project = context.project
-    boards = [_facts(board, project.hardware.engine) for board in context.boards]
+    engine = "rtl" if context.outline.architecture == "array" else project.hardware.engine
+    boards = [_facts(board, engine) for board in context.boards]
     yield Step(
         name="report",
         summary="Write build/report.html",
@@ -27,7 +28,7 @@ def steps(context: Context) -> Iterator[Step]:
         params={
             "model": project.model,
             "source": project.dataset.source,
-            "engine": project.hardware.engine,
+            "engine": engine,
             "seed": project.seed,
             "allowed_drop": project.quantize.max_accuracy_drop,
             "search": (project.search or SearchSettings()).model_dump(mode="json"),
@@ -64,12 +65,15 @@ def _facts(board: Board, engine: str) -> BoardFacts:
 
 def _hardware_results(context: Context, boards: list[BoardFacts]) -> dict[str, Path]:
     """Only what a plain `doit` makes, so that asking for the report starts no other long run."""
+    routed = {f"bitstream:{board.name}": BUILD / board.name / "bitstream.json" for board in boards}
+    if context.outline.architecture == "array":
+        return {"sim": BUILD / "sim.json"}
     by_layer = ["synth"] if boards else []
     if any(board.from_cpp for board in boards):
         by_layer.append("hls")
     return {
         **{name: BUILD / f"{name}.json" for name in ("csim", "sim")},
-        **{f"bitstream:{board.name}": BUILD / board.name / "bitstream.json" for board in boards},
+        **routed,
         **{
             f"{kind}:{layer_id}": BUILD / "layers" / layer_id / f"{kind}.json"
             for kind in by_layer

@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from winoforge.array.lowering import refusal
+from winoforge.array.errors import refusal
 from winoforge.array.methods import Method, filter_blocks, methods
 from winoforge.array.stage import Pair, Stage, Window
 from winoforge.array.staging import Box, Layout

@@ -7,8 +7,9 @@ from math import prod
 import numpy as np
 
 from winoforge.array.chunks import Chunks, choose_chunks
-from winoforge.array.compiled import Compiled, Section
-from winoforge.array.lowering import Lowered, Lowering, NotOnArray, refusal
+from winoforge.array.compiled import Compiled, LayerWork, Section
+from winoforge.array.errors import NotOnArray, refusal
+from winoforge.array.lowering import Lowered, Lowering
 from winoforge.array.placement import Placement, place
 from winoforge.array.rules import RULES
 from winoforge.array.schedule import Scheduler
@@ -16,6 +17,8 @@ from winoforge.config.memory import Memory
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape
 from winoforge.ir.integer import IntLayer, IntNetwork
+from winoforge.ops.table import op_of
+from winoforge.pipeline.identifiers import layer_ids
 from winoforge.runtime.array.builder import Builder
 from winoforge.runtime.array.instructions import COUNTER_BITS, Waits
 from winoforge.runtime.array.shape import ArrayShape
@@ -83,7 +86,25 @@ def compile_network(network: IntNetwork, shape: ArrayShape, memory: Memory) -> C
     program = builder.finish()
     maps = (program.image_words + program.result_words) * shape.word_bytes
     _check_size(program.memory_bytes + maps, memory)
-    return Compiled(program, lowered.picks().astype(np.int32), memory, tuple(sections))
+    picks, layers = lowered.picks().astype(np.int32), _described(graph.layers, sections)
+    return Compiled(program, picks, memory, tuple(sections), layers)
+
+
+def _described(layers: Sequence[IntLayer], sections: Sequence[Section]) -> tuple[LayerWork, ...]:
+    hosts = {name: each.layers[0] for each in sections for name in each.layers[1:]}
+    methods = dict.fromkeys(hosts, "fused") | {each.layers[0]: each.method for each in sections}
+    ids = layer_ids(layer.name for layer in layers)
+    return tuple(
+        LayerWork(
+            name=layer.name,
+            id=ids[layer.name],
+            op=layer.op,
+            algorithm=methods.get(layer.name, "view"),
+            fused_into=hosts.get(layer.name),
+            macs=op_of(layer).node_macs(layer),
+        )
+        for layer in layers
+    )
 
 
 def _check_size(size: int, memory: Memory) -> None:

@@ -20,7 +20,9 @@ def core(job: Job) -> None:
 
 def verilate(job: Job) -> None:
     program = job.output("build" / PROGRAM)
-    build_simulator(job, Logic.load(job.inputs["logic"]).shape, program, lint=False)
+    shutil.copytree(job.inputs["rtl"], job.work, dirs_exist_ok=True)
+    sources = (job.work / "core.f").read_text("utf-8").split()
+    build_bench(job, sources, program, lint=False, bench=BENCH, top="wf_core")
     logic = shutil.copyfile(job.inputs["logic"], program.with_name(job.inputs["logic"].name))
     write_identity(program.parent, [program, logic], logic=logic_digest([job.work]))
 

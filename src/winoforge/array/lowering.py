@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from winoforge.array import views
+from winoforge.array.errors import refusal
 from winoforge.array.stage import Destination, Pair, Stage, Window
 from winoforge.array.views import Buffer, Map, View
-from winoforge.errors import WinoforgeError
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape, ceil_div
 from winoforge.ir.integer import IntLayer
@@ -21,14 +21,6 @@ from winoforge.ops.table import op_of
 from winoforge.runtime.array.builder import plain_setup
 from winoforge.runtime.array.instructions import Space
 from winoforge.runtime.array.shape import ArrayShape
-
-
-class NotOnArray(WinoforgeError):
-    """The array cannot run this network."""
-
-
-def refusal(name: str, reason: str) -> NotOnArray:
-    return NotOnArray(f"layer {name!r}: {reason}")
 
 
 @dataclass(frozen=True)

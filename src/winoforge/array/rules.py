@@ -9,7 +9,8 @@ from math import prod
 import numpy as np
 
 from winoforge.array import views
-from winoforge.array.lowering import Lowering, Rule, refusal
+from winoforge.array.errors import refusal
+from winoforge.array.lowering import Lowering, Rule
 from winoforge.array.resampling import bilinear, upsample
 from winoforge.array.stage import Stage, Window
 from winoforge.array.views import Map

@@ -9,6 +9,7 @@ from winoforge.frozen import Frozen
 
 InitiationInterval = Annotated[int, Field(ge=1, le=4096)]
 Megahertz = Annotated[float, Field(ge=10, le=500)]
+Architecture = Literal["pipeline", "array"]
 
 
 class LayerSettings(Frozen):
@@ -20,6 +21,7 @@ class LayerSettings(Frozen):
 
 
 class HardwareSettings(Frozen):
+    architecture: Architecture | None = None  # left out: a pipeline if one fits, or else the array
     multipliers: PositiveInt | Literal["max"] | None = None
     goal: Literal["throughput", "latency"] = "throughput"
     images_per_second: PositiveFloat | None = None

@@ -5,11 +5,13 @@ from functools import partial
 from math import prod
 from pathlib import Path
 
+from winoforge.array.model import ArrayPlan, load_plan
 from winoforge.data.store import Dataset
 from winoforge.engines.identity import LAYOUT, checked_identity, file_digest
 from winoforge.engines.weights_file import read_weights
 from winoforge.errors import WinoforgeError
 from winoforge.flows.boards import open_board
+from winoforge.host.array import ArrayProgram
 from winoforge.host.consistency import check_part
 from winoforge.host.contents import check_data, check_vectors
 from winoforge.host.describe import describe_hardware, describe_model
@@ -66,8 +68,31 @@ class Build:
         values = prod(self._network.graph.input_shape)
         if name == "reference":
             return Software(partial(run_network, self._network), values)
+        if self._is_array():
+            return Software(self._on_array(name), values)
+        if name == "emulator":
+            raise WinoforgeError(
+                "Only an array has an emulator, and this build has no plan for one. Choose from "
+                "reference, csim and sim, or set hardware.architecture: array and run `doit plan`."
+            )
         check_part(self._folder, name, name)
         return Software(Simulation(self._folder, name, self._network, self._digest).run, values)
+
+    def _is_array(self) -> bool:
+        plan = self._folder / "plan.json"
+        return plan.is_file() and isinstance(load_plan(plan), ArrayPlan)
+
+    def _on_array(self, name: str) -> Callable[[Integers], Integers]:
+        if name == "csim":
+            raise WinoforgeError(
+                "This build is an array, which the C++ engine does not build. Choose from "
+                "reference, emulator and sim."
+            )
+        program = ArrayProgram(self._folder, self._digest)
+        if name == "emulator":
+            return program.emulate
+        program.check_simulator()
+        return program.simulate
 
     def check_vectors(self, name: str, task: str) -> None:
         check_part(self._folder, name, task)

@@ -43,7 +43,9 @@ class Fullest(Frozen):
     cycles_per_image: int
 
 
-class Plan(Frozen):
+class Figures(Frozen):
+    """What the plan of any architecture has."""
+
     version: Literal[1, 2] = 2
     basis: Literal["estimated"] = "estimated"
     cycles_per_image: int
@@ -52,10 +54,14 @@ class Plan(Frozen):
     multipliers: int
     macs: int
     bottleneck: str  # a layer's name
-    fifo_bits: int
     resources: dict[str, Resources]
     boards: dict[str, BoardFit]
     fullest: Fullest | None = None  # only if the default budget leaves most of the boards idle
+
+
+class Plan(Figures):
+    architecture: Literal["pipeline"] = "pipeline"
+    fifo_bits: int
     input: Port
     output: Port
     layers: tuple[LayerPlan, ...]

@@ -20,7 +20,7 @@ def checks(results: Results) -> list[Check]:
     found = [
         _accuracy(results),
         *(Check("attention", "Data", warning) for warning in results.evaluation.warnings),
-        _engine("C++ engine", results.csim, "g++"),
+        *[_engine("C++ engine", results.csim, "g++")] * (results.plan.architecture == "pipeline"),
         _engine("RTL engine", results.sim, "Verilator"),
         *_high_level_synthesis(results),
         *map(_bitstream, results.boards),

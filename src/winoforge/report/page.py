@@ -63,7 +63,7 @@ def render_page(results: Results) -> str:
         title=f"{PurePath(results.model).name} on {_short_path(results.source)}",
         checks=checks(results),
         bits=_width_range(results.fixed.graph),
-        activity=_activity(results.sim),
+        activity=_activity(results.sim) if results.plan.architecture == "pipeline" else {},
         **_search_values(results),
         **(_output_values if results.evaluation.measures else _accuracy_values)(results),
     )

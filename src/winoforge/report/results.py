@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from winoforge.array.model import ArrayPlan, load_plan
 from winoforge.config.training import SearchSettings
 from winoforge.data.store import Dataset
 from winoforge.families.resources import Resources, total
@@ -63,7 +64,7 @@ class Results:
     histories: dict[int, History]
     search: SearchResult
     evaluation: Evaluation
-    plan: Plan
+    plan: Plan | ArrayPlan
     cycles: float
     cycles_basis: Basis  # of the latency too
     latency: int | None
@@ -82,7 +83,7 @@ def load_results(job: Job) -> Results:
     def record(role: str) -> Record | None:
         return json.loads(job.inputs[role].read_bytes()) if role in job.inputs else None
 
-    params, plan, sim = job.params, Plan.load(job.inputs["plan"]), record("sim")
+    params, plan, sim = job.params, load_plan(job.inputs["plan"]), record("sim")
     planned, synth = plan.model_dump(), each("synth", Synthesis.load)
     routed = each("bitstream", Bitstream.load)
     cycles, basis = pace(planned, sim)

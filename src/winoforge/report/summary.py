@@ -87,7 +87,7 @@ def closing_lines(build: Path) -> list[str]:
 def _core_rows(plan: Record, sim: Record | None) -> list[tuple[str, str]]:
     cycles, basis = pace(plan, sim)
     text = f"{cycles:,.0f} cycles an image ({basis}) on {plan['multipliers']:,} multipliers"
-    rows = [("core", text)]
+    rows = [*_array_rows(plan), ("core", text)]
     if alone := latency(plan, sim):
         rows.append(("", f"a latency of {alone:,} cycles ({basis})"))
     if fullest := plan.get("fullest"):
@@ -96,6 +96,13 @@ def _core_rows(plan: Record, sim: Record | None) -> list[tuple[str, str]]:
     if loaded := sum(layer["design"].get("loaded_bytes", 0) for layer in plan["layers"]):
         rows.append(("weights", f"loadable: the host sends {loaded:,} bytes at start-up"))
     return rows
+
+
+def _array_rows(plan: Record) -> list[tuple[str, str]]:
+    if plan.get("architecture") != "array":
+        return []
+    rows = [("architecture", "an array, with the weights in the board's memory")]
+    return rows + [("", f"No pipeline fits. {plan['reason']}.")] * bool(plan["reason"])
 
 
 def _board_rows(

@@ -80,6 +80,9 @@ def no_such_task(graph: Graph, name: str) -> WinoforgeError:
         hint = "Options go before the names of tasks."
     elif group in graph.groups:
         hint = f"This project has {', '.join(graph.groups[group])}."
+    elif name in graph.hints:
+        hint = ""
     else:
         hint = f"Did you mean {near[0]}?" if near else "`doit list --all` shows the tasks."
-    return WinoforgeError(f"There is no task {name}. {hint} {graph.hints.get(group, '')}".strip())
+    sentences = (f"There is no task {name}.", hint, graph.hints.get(group))
+    return WinoforgeError(" ".join(filter(None, sentences)))

@@ -25,7 +25,7 @@ from winoforge.runtime.ranges import Watch
 from winoforge.runtime.transport import Transport
 
 REFERENCE = "reference"
-SOFTWARE = (REFERENCE, "csim", "sim")
+SOFTWARE = (REFERENCE, "csim", "sim", "emulator")
 TIMEOUT = 10.0
 
 
@@ -53,7 +53,8 @@ class Accelerator:
     ) -> Accelerator:
         """Opens a project's build/ or a deployment folder.
 
-        on: "reference", "csim", "sim" or a board. Left out: the reference, or a deployment's board.
+        on: "reference", "csim", "sim", an array's "emulator", or a board. Left out: the
+            reference, or a deployment's board.
         device: a PCIe card's nodes, such as "/dev/xdma1", or a board's serial port.
         fallback: if the board cannot be opened, warn and use the reference.
         timeout: the seconds that a board may be late.

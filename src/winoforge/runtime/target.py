@@ -22,7 +22,8 @@ def add_target_options(parser: argparse.ArgumentParser, opener: Opener) -> None:
     parser.add_argument(
         "--on",
         metavar="TARGET",
-        help="reference, csim, sim or a board (default: the reference, or a deployment's board)",
+        help="reference, csim, sim, emulator or a board (default: the reference, or a deployment's "
+        "board)",
     )
     parser.add_argument(
         "--build",

@@ -1,13 +1,13 @@
 """What a project will build, worked out and checked before anything is trained."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from winoforge.config.board import Board
+from winoforge.config.hardware import Architecture
 from winoforge.config.project import Project
-from winoforge.config.training import SearchSettings
 from winoforge.data.model_input import ModelInput
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
@@ -19,7 +19,6 @@ from winoforge.ops.table import OPS
 from winoforge.pipeline.identifiers import layer_ids
 from winoforge.runtime.outputs import Output
 from winoforge.search.candidate import Candidate
-from winoforge.search.ladder import Rung, head_rungs, ladder
 
 if TYPE_CHECKING:
     from winoforge.data.scan import Survey
@@ -37,6 +36,8 @@ class Outline(Frozen):
     objective: str = "classes"
     metric: str = "accuracy"  # the objective's
     outputs: tuple[Output, ...] = ()  # only where the labels depend on them
+    architecture: Architecture = "pipeline"
+    why_array: str | None = None  # if `hardware.architecture` was left out
 
     def op_modules(self) -> list[str]:
         """For a step that works on the whole network: its ops and its objective.
@@ -54,6 +55,7 @@ def make_outline(
     from winoforge.frontends.load import load_model, model_files, model_path
     from winoforge.network.lower import lower_structure
     from winoforge.quantize.kept import is_exact
+    from winoforge.search.architecture import buildable
 
     classes = tuple(survey.classes)
     path = model_path(root, project.model)
@@ -83,11 +85,13 @@ def make_outline(
     if fine_tuned and by_class:
         network = _with_classes(network, len(classes), project.model)
     _check_training(project, network, classes)
-    found = candidates(network, project.search, lambda rung: _planned(rung, project, boards))
+    found, architecture, why_array = buildable(network, project, boards)
     return Outline(
         input_shape=network.input_shape,
         model_input=model_input,
         classes=classes,
+        architecture=architecture,
+        why_array=why_array,
         objective=project.objective,
         metric=OBJECTIVES[project.objective].metric,
         outputs=network.described_outputs() if survey.labelled and not by_class else (),
@@ -100,27 +104,6 @@ def make_outline(
             for file in model_files(path)[1:]
         ),
     )
-
-
-def candidates(
-    network: Network, search: SearchSettings | None, plan: Callable[[Rung], Candidate]
-) -> list[Candidate]:
-    """The ladder, with each rung planned and marked as to be trained or skipped."""
-    if search is None:
-        only = plan(Rung(rule="original", network=network))
-        if only.unusable:
-            raise WinoforgeError(only.unusable)
-        # The plan has the cycles. Left out here, a hardware setting does not rerun `search`.
-        return [only.model_copy(update={"cycles": None})]
-
-    found = [_over_limit(rung, search) or plan(rung) for rung in ladder(network, search)]
-    if found[-1].unusable and not _over_limit(found[-1], search):
-        found += _heads_until_one_fits(found[-1].network, plan)
-    _check_choice(found, search)
-    return [
-        candidate.model_copy(update={"skipped": _why_skipped(index, candidate, search)})
-        for index, candidate in enumerate(found)
-    ]
 
 
 def _classless_model(
@@ -204,68 +187,6 @@ def _with_classes(network: Network, classes: int, name: str) -> Network:
         f"{name}: gives {outputs} scores, but the dataset has {classes} classes. "
         "Only a network that ends in a dense layer can be fine-tuned to other classes."
     )
-
-
-def _planned(rung: Rung, project: Project, boards: Sequence[Board]) -> Candidate:
-    from winoforge.network.lower import lower_structure
-    from winoforge.pipeline.planner import DoesNotFit, make_plan
-    from winoforge.quantize.formats import integer_layers
-
-    layers = integer_layers(lower_structure(rung.network), project.quantize)
-    try:
-        plan = make_plan(layers, project.hardware, boards)
-    except DoesNotFit as error:
-        return Candidate(rule=rung.rule, network=rung.network, unusable=str(error))
-    return Candidate(rule=rung.rule, network=rung.network, cycles=plan.cycles_per_image)
-
-
-def _over_limit(rung: Rung, search: SearchSettings) -> Candidate | None:
-    if search.max_macs is None or rung.conv_macs <= search.max_macs:
-        return None
-    reason = (
-        f"Its convolutions take {rung.conv_macs:,} MACs, over search.max_macs "
-        f"({search.max_macs:,})."
-    )
-    return Candidate(rule=rung.rule, network=rung.network, unusable=reason)
-
-
-def _heads_until_one_fits(network: Network, plan: Callable[[Rung], Candidate]) -> list[Candidate]:
-    heads = []
-    for rung in head_rungs(network):
-        heads.append(plan(rung))
-        if not heads[-1].unusable:
-            return heads
-    return []
-
-
-def _why_skipped(index: int, candidate: Candidate, search: SearchSettings) -> str | None:
-    if index == 0 and search.baseline:
-        return None
-    # An inherited candidate needs its forebears, or pinning it would change its weights.
-    if search.pin is not None and (index > search.pin if search.inherit else index != search.pin):
-        return candidate.unusable or f"search.pin is {search.pin}."
-    return candidate.unusable
-
-
-def _check_choice(found: Sequence[Candidate], search: SearchSettings) -> None:
-    last = len(found) - 1
-    if all(candidate.unusable for candidate in found):
-        limited = _over_limit(found[last], search)
-        advice = " Raise that or search.iterations, or lower search.min_filters." if limited else ""
-        raise WinoforgeError(
-            f"No candidate of the search can be built, not even the last (number {last}). "
-            f"{found[last].unusable}{advice}"
-        )
-    if search.pin is None:
-        return
-    if search.pin > last:
-        raise WinoforgeError(f"search.pin: is {search.pin}, but the candidates are 0 to {last}.")
-    if found[search.pin].unusable:
-        usable = ", ".join(str(index) for index, other in enumerate(found) if not other.unusable)
-        raise WinoforgeError(
-            f"search.pin: candidate {search.pin} cannot be built. {found[search.pin].unusable}\n"
-            f"Pin one of {usable}."
-        )
 
 
 def _check_training(project: Project, network: Network, classes: tuple[str, ...]) -> None:
