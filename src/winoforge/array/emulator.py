@@ -163,7 +163,7 @@ class _Machine:
         values = values.clip(setup.join_low, setup.join_high)
         if setup.use_table:
             values = self.table[values & 255, np.arange(self.lanes)].astype(np.int64)
-        return values
+        return np.asarray(values)
 
     def _curved(self, values: Longs) -> Longs:
         setup, knots = self.setup, self.table.view("<i4")[:, 0].reshape(-1, 2)
