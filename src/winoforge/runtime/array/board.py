@@ -82,7 +82,7 @@ class Board(Device):
             wanted = self._next_slots(program, results_at + result_bytes)
             if any(size > slot.size for slot, size in wanted.items()):
                 if running:
-                    self._shell.finish()
+                    self._finish()
                     yield self._download(running)
                 running = None
                 self._grow(wanted)
@@ -92,7 +92,7 @@ class Board(Device):
             self._connection.write(batch.address, data)
 
             if running:
-                self._shell.finish()
+                self._finish()
             self._select(code, program)
             self._shell.point_at(batch.address, batch.address + results_at)
             self._shell.start(len(images))
@@ -100,10 +100,14 @@ class Board(Device):
                 yield self._download(running)
             running = _Started(program, len(images), batch.address + results_at)
         if running:
-            self._shell.finish()
+            self._finish()
         self._unsettled = False
         if running:
             yield self._download(running)
+
+    def _finish(self) -> None:
+        self._shell.finish()
+        self.cycles += self._shell.cycles()
 
     def _settle(self) -> None:
         """Trusts what memory holds only if the last run ended well, and the shell still agrees."""

@@ -24,6 +24,7 @@ class Device(ABC):
         int  # for a `Work`: its program, images and results. Two can overlap in twice that
     )
     batch_bytes: int  # a good size for its images, or its results
+    cycles = 0  # that the array has counted, in all runs that came to their end
 
     @abstractmethod
     def run(self, work: Iterable[Work]) -> Iterator[Integers]:

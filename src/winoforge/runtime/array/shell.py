@@ -45,6 +45,11 @@ class ArrayShell(ShellDriver):
     def finish(self) -> None:
         self._refuse(self._await_end())
 
+    def cycles(self) -> int:
+        """Of the run that has just ended. It takes in the check of a new program."""
+        words = (self._bus.read(half.offset) for half in (reg.CYCLES_LOW, reg.CYCLES_HIGH))
+        return next(words) | next(words) << 32
+
     def _await_end(self) -> int:
         """Gives the errors. A program's time is not known, so only standing still is late."""
         done, seen = reg.CONTROL.mask("ap_done"), None
