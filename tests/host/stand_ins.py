@@ -95,17 +95,26 @@ class SerialPort:
 class Buffer(np.ndarray):
     """The processor's cached view of contiguous memory. It differs from the memory until synced."""
 
+    def __array_finalize__(self, whole):
+        """A slice syncs only its own part."""
+        if hasattr(whole, "pynq"):
+            self.pynq = whole.pynq
+            self.device_address = whole.device_address + self.ctypes.data - whole.ctypes.data
+
     def flush(self):
-        self.pynq.card.at(self.physical_address, self.nbytes)[:] = self
+        self.pynq.card.at(self.device_address, self.nbytes)[:] = self
 
     def invalidate(self):
-        self[:] = self.pynq.card.at(self.physical_address, self.nbytes)
+        self[:] = self.pynq.card.at(self.device_address, self.nbytes)
+
+    def freebuffer(self):
+        self.pynq.allocated -= 1
 
     def __enter__(self):
         return self
 
     def __exit__(self, *exception):
-        self.pynq.allocated -= 1
+        self.freebuffer()
 
 
 class DmaChannel:
@@ -131,7 +140,7 @@ class DmaChannel:
         if self._name == "send":
             array.flush()
         self._buffer = array
-        self._state.address, self._state.left = array.physical_address + start, nbytes
+        self._state.address, self._state.left = array.device_address + start, nbytes
 
     def wait(self):
         assert self.idle, "the real wait has no time limit"
@@ -166,7 +175,7 @@ class Pynq:
 
     def allocate(self, shape, dtype="u4"):
         buffer = np.zeros(shape, dtype).view(Buffer)
-        buffer.pynq, buffer.physical_address = self, self._next_address
+        buffer.pynq, buffer.device_address = self, self._next_address
         self._next_address += -(-buffer.nbytes // 4096) * 4096
         self.allocated += 1
         return buffer

@@ -24,8 +24,10 @@ struct Card {
   uint64_t now = 0;
   struct Beat {
     uint64_t due, address;
+    bool last;
   };
   std::deque<Beat> reads, writes;
+  uint64_t written = 0;  // words of the burst on offer
 
   explicit Card(Knobs& knobs) : knobs(knobs) {}
 
@@ -59,11 +61,13 @@ struct Card {
   void offer() {
     top.memory_calibrated = !knobs.uncalibrated;
     top.m_axi_gmem_arready = 1;
-    top.m_axi_gmem_awready = top.m_axi_gmem_wready = top.m_axi_gmem_awvalid && top.m_axi_gmem_wvalid;
+    top.m_axi_gmem_wready = top.m_axi_gmem_awvalid && top.m_axi_gmem_wvalid;
+    top.m_axi_gmem_awready = top.m_axi_gmem_wready && top.m_axi_gmem_wlast;
     top.m_axi_gmem_bvalid = due(writes);
     top.m_axi_gmem_rvalid = due(reads);
     if (top.m_axi_gmem_rvalid) {
       const uint8_t* word = at(reads.front().address);
+      top.m_axi_gmem_rlast = reads.front().last;
       top.m_axi_gmem_rresp = word ? 0 : 3;
       if (word) std::memcpy(&top.m_axi_gmem_rdata, word, kWord);
     }
@@ -71,14 +75,16 @@ struct Card {
 
   void take() {
     if (top.m_axi_gmem_rvalid && top.m_axi_gmem_rready) reads.pop_front();
-    if (top.m_axi_gmem_bvalid) writes.pop_front();
+    if (top.m_axi_gmem_bvalid && top.m_axi_gmem_bready) writes.pop_front();
     for (uint64_t n = 0; top.m_axi_gmem_arvalid && n <= top.m_axi_gmem_arlen; ++n) {
-      reads.push_back({now + knobs.latency, top.m_axi_gmem_araddr + n * kWord});
+      const uint64_t address = top.m_axi_gmem_araddr + n * kWord;
+      reads.push_back({now + knobs.latency, address, n == top.m_axi_gmem_arlen});
     }
-    if (top.m_axi_gmem_awready) {
-      if (uint8_t* word = at(top.m_axi_gmem_awaddr)) std::memcpy(word, &top.m_axi_gmem_wdata, kWord);
-      writes.push_back({now + knobs.latency, 0});
+    if (top.m_axi_gmem_wready) {
+      uint8_t* word = at(top.m_axi_gmem_awaddr + written++ * kWord);
+      if (word) std::memcpy(word, &top.m_axi_gmem_wdata, kWord);
     }
+    if (top.m_axi_gmem_awready) writes.push_back({now + knobs.latency, written = 0, true});
   }
 #endif
 
@@ -104,6 +110,10 @@ void run(Card* card, uint64_t cycles) {
 
 Card* create(Knobs* knobs) {
   Card* card = new Card(*knobs);
+#ifdef ARRAY  // its shell holds the core, so no card.sv stands around it
+  card->top.s_axi_control_wstrb = 15;
+  card->top.s_axi_control_bready = card->top.s_axi_control_rready = 1;
+#endif
   card->top.ap_rst_n = 0;
   run(card, 8);
   card->top.ap_rst_n = 1;

@@ -18,9 +18,10 @@ module board (
     output logic [7:0] m_axi_gmem_arlen,
     output logic [`BUS_BITS-1:0] m_axi_gmem_wdata,
     output logic m_axi_gmem_arvalid, m_axi_gmem_rready, m_axi_gmem_awvalid, m_axi_gmem_wvalid,
+    output logic m_axi_gmem_wlast, m_axi_gmem_bready,
     input logic [`BUS_BITS-1:0] m_axi_gmem_rdata,
     input logic [1:0] m_axi_gmem_rresp,
-    input logic m_axi_gmem_arready, m_axi_gmem_rvalid,
+    input logic m_axi_gmem_arready, m_axi_gmem_rvalid, m_axi_gmem_rlast,
     input logic m_axi_gmem_awready, m_axi_gmem_wready, m_axi_gmem_bvalid
 `endif
 );
@@ -41,10 +42,10 @@ module board (
 `else
   wf_shell_ddr_top shell (
       .m_axi_gmem_awid(), .m_axi_gmem_awlen(), .m_axi_gmem_awsize(), .m_axi_gmem_awburst(),
-      .m_axi_gmem_awcache(), .m_axi_gmem_awprot(), .m_axi_gmem_wstrb(), .m_axi_gmem_wlast(),
-      .m_axi_gmem_bid('0), .m_axi_gmem_bresp('0), .m_axi_gmem_bready(),
+      .m_axi_gmem_awcache(), .m_axi_gmem_awprot(), .m_axi_gmem_wstrb(),
+      .m_axi_gmem_bid('0), .m_axi_gmem_bresp('0),
       .m_axi_gmem_arid(), .m_axi_gmem_arsize(), .m_axi_gmem_arburst(), .m_axi_gmem_arcache(),
-      .m_axi_gmem_arprot(), .m_axi_gmem_rid('0), .m_axi_gmem_rlast('0), .*
+      .m_axi_gmem_arprot(), .m_axi_gmem_rid('0), .*
   );
 `endif
 
