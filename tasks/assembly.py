@@ -38,7 +38,7 @@ GROUPS = {
         "host",
         "ip",
     ),
-    "array": (*_NETWORK, "array", "report"),
+    "array": (*_NETWORK, "array", "array_boards", "report"),
 }
 ALIASES: dict[str, dict[str, tuple[str, ...]]] = {
     "pipeline": {"verify": ("csim", "sim")},

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from winoforge.flows.flow import Flow, Target
 from winoforge.flows.table import FLOWS
+from winoforge.links.table import link_of
 from winoforge.runner.step import Step
 from winoforge.tasks.context import Context
 
@@ -15,6 +16,10 @@ def steps(context: Context) -> Iterator[Step]:
 
 def targets(context: Context) -> Iterator[tuple[Flow, Target]]:
     layer_ids = tuple(context.outline.layer_ids)
+    array = context.outline.architecture == "array"
     for board in context.boards:
-        target = Target(context.root, context.project, context.boards, board, layer_ids)
-        yield FLOWS[board.flow], target
+        if link := link_of(board, array):
+            target = Target(
+                context.root, context.project, context.boards, board, link, layer_ids, array
+            )
+            yield FLOWS[board.flow], target

@@ -1,6 +1,7 @@
 """From a bitstream to a running board: the deployment folder, and programming."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from winoforge.flows.flow import IDENTITY, PIPELINE, Target
@@ -10,21 +11,30 @@ from winoforge.tasks.boards import targets
 from winoforge.tasks.context import Context
 from winoforge.tasks.layers import WEIGHTS, if_loadable
 
+NETWORK = {
+    "data": Path("build/data"),
+    "quantized": Path("build/quantized.npz"),
+    "vectors": Path("build/vectors.npz"),
+}
+
 
 def steps(context: Context) -> Iterator[Step]:
+    inputs = {**NETWORK, "pipeline": PIPELINE, **if_loadable(context.project, weights=WEIGHTS)}
     for flow, target in targets(context):
-        yield _deploy(target, flow.products(target), context.outline.op_modules())
+        deploy = deploy_step(target, flow.products(target), "winoforge.host.deploy:deploy", inputs)
+        yield replace(deploy, modules=context.outline.op_modules())
         yield flow.program(target)
 
 
-def _deploy(target: Target, products: dict[str, Path], ops: list[str]) -> Step:
+def deploy_step(
+    target: Target, products: dict[str, Path], run: str, inputs: dict[str, Path]
+) -> Step:
     board = target.board
     deployment = target.link.deployment(board, target.clock_mhz)
     return Step(
         name=f"deploy:{board.name}",
         summary="Gather what the board's host needs into one folder",
-        run="winoforge.host.deploy:deploy",
-        modules=ops,
+        run=run,
         params={
             "board": board.name,
             "loader_name": board.loader_name or board.name,
@@ -32,14 +42,7 @@ def _deploy(target: Target, products: dict[str, Path], ops: list[str]) -> Step:
             "deployment": deployment.model_dump(mode="json"),
             "products": {role: path.name for role, path in products.items()},
         },
-        inputs={
-            "data": Path("build/data"),
-            "quantized": Path("build/quantized.npz"),
-            "pipeline": PIPELINE,
-            "vectors": Path("build/vectors.npz"),
-            "identity": IDENTITY,
-            **if_loadable(target.project, weights=WEIGHTS),
-        },
+        inputs={**inputs, "identity": IDENTITY},
         optional_inputs=products,
         outputs=[target.folder / "deploy"],
         sources=deployment_sources(deployment),

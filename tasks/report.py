@@ -10,6 +10,7 @@ from winoforge.flows.table import FLOWS
 from winoforge.report.board import BoardFacts
 from winoforge.resources import TEMPLATES
 from winoforge.runner.step import Step
+from winoforge.tasks.boards import targets
 from winoforge.tasks.context import Context
 from winoforge.tasks.training import trained_folders
 
@@ -67,7 +68,11 @@ def _hardware_results(context: Context, boards: list[BoardFacts]) -> dict[str, P
     """Only what a plain `doit` makes, so that asking for the report starts no other long run."""
     routed = {f"bitstream:{board.name}": BUILD / board.name / "bitstream.json" for board in boards}
     if context.outline.architecture == "array":
-        return {"sim": BUILD / "sim.json"}
+        built = {f"bitstream:{target.board.name}" for _, target in targets(context)}
+        return {
+            "sim": BUILD / "sim.json",
+            **{name: routed[name] for name in routed if name in built},
+        }
     by_layer = ["synth"] if boards else []
     if any(board.from_cpp for board in boards):
         by_layer.append("hls")

@@ -1,4 +1,5 @@
 # What every board has: the shell and the network, on a clock and a reset of their own.
+# An array lies inside its shell, so it has no layers and no streams.
 
 proc wf::add_core {} {
     variable settings

@@ -1,12 +1,12 @@
 # A Zynq-7000, as a PYNQ overlay.
 
-source [file join $wf::folder tcl zynq_dma.tcl]
+source [file join $wf::folder tcl zynq_buses.tcl]
 
 proc wf::add_host {} {
     add_processor
     clock_core_from ps/FCLK_CLK0 ps/FCLK_RESET0_N
     connect core_clock/clk_out1 ps/M_AXI_GP0_ACLK ps/S_AXI_HP0_ACLK
-    add_dma ps/M_AXI_GP0 ps/S_AXI_HP0 ps/S_AXI_HP0/HP0_DDR_LOWOCM 0x40400000 0x43C00000
+    add_buses ps/M_AXI_GP0 ps/S_AXI_HP0 ps/S_AXI_HP0/HP0_DDR_LOWOCM 0x40400000 0x43C00000
 }
 
 # The boot loader configures the processor, not the bitstream. But PYNQ applies the design's clock

@@ -1,12 +1,12 @@
 # A Zynq UltraScale+, as a PYNQ overlay.
 
-source [file join $wf::folder tcl zynq_dma.tcl]
+source [file join $wf::folder tcl zynq_buses.tcl]
 
 proc wf::add_host {} {
     add_processor
     clock_core_from ps/pl_clk0 ps/pl_resetn0
     connect core_clock/clk_out1 ps/maxihpm0_fpd_aclk ps/saxihp0_fpd_aclk
-    add_dma ps/M_AXI_HPM0_FPD ps/S_AXI_HP0_FPD ps/SAXIGP2/HP0_DDR_LOW 0xA0000000 0xA0020000
+    add_buses ps/M_AXI_HPM0_FPD ps/S_AXI_HP0_FPD ps/SAXIGP2/HP0_DDR_LOW 0xA0000000 0xA0020000
 }
 
 # The boot loader configures the processor, not the bitstream, and the board's preset tells Vivado

@@ -16,6 +16,7 @@ from cocotbext import axi
 
 from tests.array_boards.small import example
 from tests.shell.bench import BATCH, CONTROL, DONE, DONE_COUNT, ERRORS, IMAGE, RESULT, START
+from winoforge.runtime.array.program import picked
 
 WEIGHTS = 0x58
 PROGRAM, INSTRUCTION_WORDS, WORDS, CRC, IMAGE_STRIDE, RESULT_STRIDE, PROGRESS = range(0x70, 0x8C, 4)
@@ -173,7 +174,8 @@ class Bench:
         assert await self.get(DONE_COUNT) == len(self.numbers)
         for number, places in zip(self.numbers, self.results, strict=True):
             result = np.frombuffer(b"".join(self.memory.words[at] for at in places), np.int8)
-            assert np.array_equal(result[self.example.picks], self.example.scores[number])
+            scores = picked(result[None], self.example.picks)
+            assert np.array_equal(scores[0], self.example.scores[number])
 
     async def until(self, condition):
         while not condition():

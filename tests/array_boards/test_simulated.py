@@ -1,5 +1,6 @@
 """The array in its shell: under cocotb, and under the host's drivers. One build serves both."""
 
+import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -8,15 +9,25 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from tests.array_boards import project
 from tests.array_boards.small import IDENTITY, SHAPE, example
+from tests.host.project import SHAPE as PICTURE
+from tests.host.project import run_steps
 from tests.host.simulated import Card
 from tests.host.stand_ins import Pynq, XdmaDriver
+from tests.host.test_deploy import ON_THE_BOARD, run
+from tests.networks import int_network, stack
+from winoforge import Accelerator
 from winoforge.errors import WinoforgeError
+from winoforge.host.deploy_array import write_array_folder
+from winoforge.runner.job import local_job
 from winoforge.runtime.array.board import open_board
 from winoforge.runtime.array.device import Work
-from winoforge.runtime.array.network import pack_program
-from winoforge.runtime.description import Hardware
+from winoforge.runtime.array.network import Network, pack_program
+from winoforge.runtime.array.program import picked
+from winoforge.runtime.description import Hardware, load_hardware
 from winoforge.runtime.drivers import driver_for
 from winoforge.runtime.layout import Record
 
@@ -101,7 +112,7 @@ def test_programs_take_turns(link, memory_bytes):
         Work(example(*each).program, example(*each).images[[n]]) for n, each in enumerate(order)
     ]
     for n, (each, results) in enumerate(zip(order, board.run(work), strict=True)):
-        assert np.array_equal(results[0, example(*each).picks], example(*each).scores[n])
+        assert np.array_equal(picked(results, example(*each).picks)[0], example(*each).scores[n])
     board.close()
 
 
@@ -201,3 +212,58 @@ def test_a_buffer_beyond_the_array_s_reach_is_refused(pynq, tmp_path):
         list(board.run([Work(example().program, example().images)]))
     board.close()
     assert pynq.allocated == 0
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """A project's build folder, pictures, and the scores that the reference gives them."""
+    root = tmp_path_factory.mktemp("project")
+    layers = stack(PICTURE, ("dense", "dense", {"filters": 3, "output_bits": 16}))
+    steps = project.build(root, int_network(layers, 3), ("kcu116", "pynq-z2"), smallest=True)
+    (root / "build/pynq-z2").mkdir()
+    for name in ("design.bit", "design.hwh"):
+        (root / "build/pynq-z2" / name).write_text("Only the stand-in for PYNQ opens this.")
+    run_steps(root, steps, "vectors", "deploy")
+    shutil.copy(root / "build/identity.mem", root)
+    (root / "pictures").mkdir()
+    pixels = np.random.default_rng(1).integers(0, 256, (2, *PICTURE), np.uint8)
+    for number, picture in enumerate(pixels):
+        Image.fromarray(picture).save(root / f"pictures/{number}.png")
+    scores = Accelerator.open(root / "build").predict(pixels)
+    assert len(np.unique(scores)) > 3
+    return SimpleNamespace(root=root, steps=steps, pixels=pixels, scores=scores)
+
+
+def test_a_build_folder_predicts_on_its_board(built, compiled, tmp_path, monkeypatch):
+    card = Card(compiled.library, built.root, 20)
+    device = XdmaDriver(card, tmp_path, monkeypatch.setattr).device
+    with Accelerator.open(built.root / "build", "kcu116", device=device) as accelerator:
+        assert np.array_equal(accelerator.predict(built.pixels), built.scores)
+
+
+def test_a_build_folder_refuses_another_array_s_bitstream(built, pcie):
+    with pytest.raises(WinoforgeError, match=r"other logic .* `doit program:kcu116`"):
+        Accelerator.open(built.root / "build", "kcu116", device=pcie.device)
+
+
+@pytest.mark.parametrize("board", ["kcu116", "pynq-z2"])
+def test_a_deployment_folder_runs_by_itself(built, compiled, tmp_path, board):
+    folder = shutil.copytree(built.root / "build" / board / "deploy", tmp_path / "moved")
+    (tmp_path / "rtl").mkdir()
+    shutil.copy(built.root / "identity.mem", tmp_path / "rtl")
+    given = (folder, compiled.library, tmp_path, built.root / "pictures")
+    assert "0 mismatches" in run(sys.executable, ON_THE_BOARD, *given, cwd=tmp_path)
+    assert np.array_equal(np.load(tmp_path / "scores.npy"), built.scores)
+    run("gcc", "-fsyntax-only", "-Wall", "-Werror", "wf_registers.h", "wf_identity.h", cwd=folder)
+
+
+def test_a_folder_can_have_the_array_alone(built, compiled, tmp_path, monkeypatch):
+    step = built.steps["deploy:kcu116"]
+    inputs = {role: built.root / step.inputs[role] for role in ("logic", "identity")}
+    folder = write_array_folder(local_job(tmp_path, step.params, inputs))
+    assert not {"weights.bin", "run.py", "vectors.npz"} & {file.name for file in folder.iterdir()}
+    with pytest.raises(WinoforgeError, match="has an array and no network"):
+        Accelerator.open(folder)
+    device = XdmaDriver(Card(compiled.library, built.root), tmp_path, monkeypatch.setattr).device
+    board = open_board(load_hardware(folder), folder, device, 10.0)
+    assert_right(Network(board, example().program, example().picks), sizes=(1,))

@@ -48,7 +48,9 @@ def declared_steps(root, network, boards=BOARDS, **hardware):
         root=root,
         project=project,
         boards=tuple(load_board(root, name) for name in boards),
-        outline=SimpleNamespace(layer_ids=ids, op_modules=list, node_ops=()),
+        outline=SimpleNamespace(
+            layer_ids=ids, op_modules=list, node_ops=(), architecture="pipeline"
+        ),
     )
     groups = ("quantize", "plan", "rtl", "hls", "shell", "host", "ip")
     modules = (importlib.import_module(f"winoforge.tasks.{group}") for group in groups)

@@ -20,7 +20,9 @@ def declared(root, *more, **hardware):
     """All but `program`, which always runs."""
     project = Project(dataset={"source": "."}, model="-", hardware={"engine": "rtl", **hardware})
     boards = tuple(open_board(root, name) for name in NAMES)
-    outline = SimpleNamespace(layer_ids=("conv",), op_modules=list, node_ops=())
+    outline = SimpleNamespace(
+        layer_ids=("conv",), op_modules=list, node_ops=(), architecture="pipeline"
+    )
     context = SimpleNamespace(root=root, project=project, boards=boards, outline=outline)
     groups = ("shell", "synth", "boards", "host", *more)
     modules = (importlib.import_module(f"winoforge.tasks.{group}") for group in groups)

@@ -89,7 +89,9 @@ def test_a_second_open_family_needs_only_its_table_lines(tmp_path, monkeypatch):
         root=tmp_path,
         project=Project(dataset={"source": "."}, model="-"),
         boards=(twin, open_board(tmp_path, "ulx3s")),
-        outline=SimpleNamespace(layer_ids=("conv",), op_modules=list, node_ops=()),
+        outline=SimpleNamespace(
+            layer_ids=("conv",), op_modules=list, node_ops=(), architecture="pipeline"
+        ),
     )
     steps = {s.name: s for group in (shell, synth, boards, host) for s in group.steps(context)}
     makers = {path: step for step in steps.values() for path in step.outputs}

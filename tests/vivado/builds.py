@@ -52,7 +52,9 @@ class Build:
                 layer.name for layer in (network or branching_network()).graph.layers
             ).values()
         )
-        outline = SimpleNamespace(layer_ids=self.ids, op_modules=list, node_ops=())
+        outline = SimpleNamespace(
+            layer_ids=self.ids, op_modules=list, node_ops=(), architecture="pipeline"
+        )
         context = Context(root, project, (self.board,), outline)
         groups = (plan, rtl, hls, shell, boards)
         self.steps = {step.name: step for group in groups for step in group.steps(context)}

@@ -57,7 +57,7 @@ def test_the_kcu116_is_what_the_host_expects(make, vendor, memory):
 
 
 PCIE, ZYNQ, CORE = "tcl/pcie.tcl", "tcl/zynq.tcl", "tcl/core.tcl"
-DMA, ULTRA, SERIAL = "tcl/zynq_dma.tcl", "tcl/zynq_ultra.tcl", "tcl/serial.tcl"
+DMA, ULTRA, SERIAL = "tcl/zynq_buses.tcl", "tcl/zynq_ultra.tcl", "tcl/serial.tcl"
 BOARD_OF = {ZYNQ: "pynq-z2", DMA: "pynq-z2", ULTRA: "kv260", SERIAL: "arty-a7-100t"}
 FAULTS = {
     "unknown command": (CORE, "create_bd_cell", "create_bd_cel", "invalid command name"),

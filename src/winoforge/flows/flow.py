@@ -9,7 +9,6 @@ from winoforge.config.board import Board, clock_mhz
 from winoforge.config.project import Project
 from winoforge.errors import WinoforgeError
 from winoforge.links.link import Link
-from winoforge.links.table import LINKS
 from winoforge.resources import CONSTRAINTS
 from winoforge.runner.step import Step
 
@@ -26,11 +25,9 @@ class Target:
     project: Project
     boards: tuple[Board, ...]  # all that the project lists
     board: Board
+    link: Link  # for this architecture
     layer_ids: tuple[str, ...]
-
-    @property
-    def link(self) -> Link:
-        return LINKS[self.board.link]
+    array: bool  # then no step may depend on a layer, or on anything else of the network
 
     @property
     def clock_mhz(self) -> float:

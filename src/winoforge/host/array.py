@@ -1,4 +1,4 @@
-"""A build's program, on the emulator or on the array's simulated RTL."""
+"""A build's array: on the emulator, on its simulated RTL, or on a board."""
 
 from pathlib import Path
 
@@ -7,11 +7,16 @@ from winoforge.array.emulator import emulate
 from winoforge.array.files import COMPILED, LOGIC
 from winoforge.array.logic import Logic
 from winoforge.array.simulator import simulate
+from winoforge.config.board import Board
 from winoforge.engines.identity import checked_identity
 from winoforge.engines.verilate import PROGRAM
 from winoforge.errors import WinoforgeError
 from winoforge.host.consistency import check_part
+from winoforge.host.describe_array import describe_array
+from winoforge.links.identity import logic_identity
+from winoforge.links.table import LINKS
 from winoforge.runtime.array.program import picked
+from winoforge.runtime.description import Hardware
 from winoforge.runtime.layout import Integers
 
 
@@ -48,3 +53,15 @@ class ArrayProgram:
             ) from error
         if fits != self.compiled.program.shape:
             raise WinoforgeError(f"{folder}: was compiled for another array. Run `doit sim`.")
+
+
+def array_hardware(build: Path, board: Board, clock_mhz: float) -> Hardware:
+    """The build's logic on this board, with no program."""
+    link = board.memory and LINKS[board.link].for_array(board)
+    if not (board.memory and link):
+        raise WinoforgeError(f"{board.name}: has no memory that its link lets an array use.")
+    check_part(build, LOGIC.name, "plan")
+    check_part(build, "rtl", "core")
+    identity = logic_identity(build / LOGIC.name, build / "rtl")
+    shape, deployment = Logic.load(build / LOGIC.name).shape, link.deployment(board, clock_mhz)
+    return describe_array(board.name, deployment, shape, identity, board.memory.megabytes)

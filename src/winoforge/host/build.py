@@ -11,16 +11,16 @@ from winoforge.engines.identity import LAYOUT, checked_identity, file_digest
 from winoforge.engines.weights_file import read_weights
 from winoforge.errors import WinoforgeError
 from winoforge.flows.boards import open_board
-from winoforge.host.array import ArrayProgram
+from winoforge.host.array import ArrayProgram, array_hardware
 from winoforge.host.consistency import check_part
 from winoforge.host.contents import check_data, check_vectors
 from winoforge.host.describe import describe_hardware, describe_model
+from winoforge.host.describe_array import with_program
 from winoforge.host.simulation import Simulation
 from winoforge.ir.integer import IntNetwork
 from winoforge.links.table import LINKS
 from winoforge.ops.gaps import without_gaps
 from winoforge.pipeline.layout import Pipeline
-from winoforge.pipeline.model import Plan
 from winoforge.quantize.reference import run_network
 from winoforge.runtime.description import Hardware
 from winoforge.runtime.layout import Integers
@@ -100,7 +100,18 @@ class Build:
 
     def hardware(self, name: str) -> Hardware:
         check_part(self._folder, "plan.json", "plan")
-        plan = Plan.load(self._folder / "plan.json")
+        plan = load_plan(self._folder / "plan.json")
+        if name not in plan.boards:
+            software = "emulator" if isinstance(plan, ArrayPlan) else "csim"
+            raise WinoforgeError(
+                f"This build does not run on '{name}'. Choose from "
+                f"{', '.join(['reference', software, 'sim', *plan.boards])}, "
+                "or add the board to 'boards' in project.yaml and run doit."
+            )
+        board, mhz = open_board(self._folder.parent, name), plan.boards[name].clock_mhz
+        if isinstance(plan, ArrayPlan):
+            compiled = ArrayProgram(self._folder, self._digest).compiled
+            return with_program(array_hardware(self._folder, board, mhz), compiled, mhz)
         pipeline, layers = plan.pipeline, self._network.graph.layers
         weights = self._weights(pipeline) if pipeline.loaded else None
         planned = {design.layer for design in pipeline.designs}
@@ -109,13 +120,6 @@ class Build:
             raise WinoforgeError(
                 f"{self._folder}: plan.json was made for another quantized.npz. Run `doit plan`."
             )
-        if name not in plan.boards:
-            raise WinoforgeError(
-                f"This build does not run on '{name}'. Choose from "
-                f"{', '.join(['reference', 'csim', 'sim', *plan.boards])}, "
-                "or add the board to 'boards' in project.yaml and run doit."
-            )
-        board, mhz = open_board(self._folder.parent, name), plan.boards[name].clock_mhz
         deployment = LINKS[board.link].deployment(board, mhz)
         return describe_hardware(name, mhz, deployment, pipeline, self._quantized, weights)
 

@@ -1,13 +1,25 @@
-"""The folder of an array's shell, which depends on the array's shape alone."""
+"""An array's shell and identity. Neither depends on a network."""
 
 import shutil
 from pathlib import Path
 
+from winoforge.array.logic import Logic
+from winoforge.links.identity import logic_identity, write_identity
 from winoforge.links.shell_files import ARRAY_TOPS, HEADER, PACKAGE, array_shell_sources
 from winoforge.render import render
+from winoforge.runner.job import Job
 from winoforge.runtime import registers
 from winoforge.runtime.array import registers as array_registers
 from winoforge.runtime.array.shape import ArrayShape
+
+
+def make_regmap(job: Job) -> None:
+    write_array_shell(job.output("build/shell"), Logic.load(job.inputs["logic"]).shape)
+
+
+def make_identity(job: Job) -> None:
+    identity = logic_identity(job.inputs["logic"], job.inputs["rtl"])
+    write_identity(job.output("build/identity.mem"), identity)
 
 
 def write_array_shell(folder: Path, shape: ArrayShape) -> None:

@@ -21,9 +21,9 @@ def build_identity(quantized: Path, shell: Shell) -> bytes:
     return digest.digest()[:16]
 
 
-def logic_identity(pipeline: Path, rtl: Path) -> bytes:
-    """For loadable weights. It covers the sources too, since they say what the bytes mean."""
-    return hashlib.sha256(pipeline.read_bytes() + logic_digest([rtl]).encode()).digest()[:16]
+def logic_identity(layout: Path, rtl: Path) -> bytes:
+    """For loadable weights, and an array. It covers the sources, which say what the bytes mean."""
+    return hashlib.sha256(layout.read_bytes() + logic_digest([rtl]).encode()).digest()[:16]
 
 
 def read_identity(path: Path) -> bytes:

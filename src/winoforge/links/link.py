@@ -7,6 +7,7 @@ step's key covers a link's code, only what the link says about that step's own b
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -43,6 +44,17 @@ def device_nodes(paths: Iterable[str | Path]) -> str:
     )
 
 
+def changed(
+    designs: Mapping[str, MakeBlockDesign], **changes: object
+) -> dict[str, MakeBlockDesign]:
+    """The same block designs, with other values for some of their fields."""
+
+    def make(family: str, board: Board, vendor: VendorSettings) -> BlockDesign:
+        return designs[family](board, vendor).model_copy(update=changes)
+
+    return {family: partial(make, family) for family in designs}
+
+
 class Link(ABC):
     @property
     @abstractmethod
@@ -50,9 +62,9 @@ class Link(ABC):
         """The keys that a board file with this link has, beyond those of every board."""
 
     @property
-    @abstractmethod
     def tops(self) -> Mapping[str, MakeTop]:
         """By family. A flow without block designs needs one."""
+        return {}
 
     @property
     @abstractmethod
@@ -61,6 +73,10 @@ class Link(ABC):
 
     @abstractmethod
     def deployment(self, board: Board, clock_mhz: float) -> Deployment: ...
+
+    def for_array(self, board: Board) -> "Link | None":
+        """The link with an array's tops, block designs and deployment. The board has `memory`."""
+        return None
 
     @abstractmethod
     def bytes_per_second(self, board: Board, clock_mhz: float) -> float | None:

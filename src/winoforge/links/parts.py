@@ -6,6 +6,19 @@ from pydantic import Field
 
 from winoforge.frozen import Frozen
 
+# What every host of an array needs of `runtime`, beside its link's `Connection`.
+_OF_ARRAY = (
+    "board",
+    "connection",
+    "device",
+    "instructions",
+    "network",
+    "program",
+    "registers",
+    "shell",
+)
+ARRAY_MODULES = ("registers", "shell", *(f"array/{name}" for name in _OF_ARRAY))
+
 
 class BlockDesign(Frozen):
     """What stands around the core in Vivado."""
@@ -15,7 +28,7 @@ class BlockDesign(Frozen):
     shell: str = "build/shell"  # the folder that has `shell_top` and its sources
     shell_top: str  # a module in plain Verilog
     settings: dict[str, Any]  # for the script, in wf::settings
-    needs_bus_bits: bool = False  # the script also reads the shell's width there
+    needs_bus_bits: bool = False  # the script also reads there the width of the shell's streams
     # Further Verilog files in rtl_src/, by the setting that is to hold each one's module name.
     modules: dict[str, str] = Field(default_factory=dict)
     constraints: tuple[str, ...] = ()  # in vivado_tcl/, beside the board's own
@@ -29,7 +42,13 @@ class Deployment(Frozen):
     driver: str  # its name in `runtime.drivers`, and accelerator.json's `kind`
     modules: tuple[str, ...]  # of `runtime`, beyond those that every board gets
     readme: str  # a template that extends host/README.md.j2
-    # Further files in templates/. One that ends in .j2 is given `map`, `shell` and `words`.
+    # Further files in templates/. One that ends in .j2 is given `map`, `words` and more.
     files: tuple[str, ...] = ()
     baud: int | None = None
     after_loading: str = ""  # what the user must do once a bitstream is loaded
+
+    def for_array(self, connection: str) -> "Deployment":
+        """`connection` is the module of `runtime/array` that stands on these modules."""
+        modules = tuple(dict.fromkeys((*self.modules, *ARRAY_MODULES, f"array/{connection}")))
+        files = ("array_shell/wf_registers.h.j2", "host/wf_identity.h.j2")
+        return self.model_copy(update={"modules": modules, "files": files})

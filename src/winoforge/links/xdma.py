@@ -11,7 +11,7 @@ from winoforge.config.hardware import Megahertz
 from winoforge.config.vendor import VendorSettings
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
-from winoforge.links.link import Devices, Link, MakeBlockDesign, MakeTop, Properties, device_nodes
+from winoforge.links.link import Devices, Link, MakeBlockDesign, Properties, changed, device_nodes
 from winoforge.links.parts import BlockDesign, Deployment
 from winoforge.table import Table
 
@@ -46,11 +46,7 @@ class Sections(Frozen):
 
 class Xdma(Link):
     sections = Sections
-    block_designs = BLOCK_DESIGNS
-
-    @property
-    def tops(self) -> Mapping[str, MakeTop]:
-        return {}
+    block_designs: Mapping[str, MakeBlockDesign] = BLOCK_DESIGNS
 
     def deployment(self, board: Board, clock_mhz: float) -> Deployment:
         return Deployment(
@@ -62,6 +58,15 @@ class Xdma(Link):
             "so that it finds the card.",
         )
 
+    def for_array(self, board: Board) -> Link:
+        window = Sections.model_validate(board.sections).pcie.ddr4_megabytes
+        if board.memory and board.memory.megabytes > window:
+            raise WinoforgeError(
+                f"{board.name}: memory.megabytes is {board.memory.megabytes}, and the card's DDR4 "
+                f"has {window} (pcie.ddr4_megabytes). Give no more than that."
+            )
+        return XdmaArray()
+
     def bytes_per_second(self, board: Board, clock_mhz: float) -> float | None:
         xdma = Sections.model_validate(board.sections).pcie.xdma
         lanes = LANES.get(str(xdma.get("pl_link_cap_max_link_width")))
@@ -72,6 +77,15 @@ class Xdma(Link):
         cards = device_nodes(sorted(DEVICES.glob("xdma*_user")))
         advice = "no. Program the card and load the xdma driver."
         return Devices("XDMA", cards or advice, "predict on PCIe cards")
+
+
+class XdmaArray(Xdma):
+    """The array takes the shell's place beside XDMA on the memory controller."""
+
+    block_designs = changed(BLOCK_DESIGNS, shell_top="wf_array_ddr_top")
+
+    def deployment(self, board: Board, clock_mhz: float) -> Deployment:
+        return super().deployment(board, clock_mhz).for_array("xdma")
 
 
 def block_design(board: Board, vendor: VendorSettings) -> BlockDesign:

@@ -9,7 +9,7 @@ from winoforge.config.board import Board
 from winoforge.config.vendor import VendorSettings
 from winoforge.errors import WinoforgeError
 from winoforge.frozen import Frozen
-from winoforge.links.link import Devices, Link, MakeBlockDesign, MakeTop, Properties
+from winoforge.links.link import Devices, Link, MakeBlockDesign, Properties, changed
 from winoforge.links.parts import BlockDesign, Deployment
 from winoforge.table import Table
 
@@ -31,11 +31,7 @@ class Sections(Frozen):
 
 class Zynq(Link):
     sections = Sections
-    block_designs = BLOCK_DESIGNS
-
-    @property
-    def tops(self) -> Mapping[str, MakeTop]:
-        return {}
+    block_designs: Mapping[str, MakeBlockDesign] = BLOCK_DESIGNS
 
     def deployment(self, board: Board, clock_mhz: float) -> Deployment:
         return Deployment(
@@ -45,6 +41,9 @@ class Zynq(Link):
             files=("shell/wf_registers.h.j2",),
         )
 
+    def for_array(self, board: Board) -> Link:
+        return ZynqArray()
+
     def bytes_per_second(self, board: Board, clock_mhz: float) -> float:
         return PORT_BYTES[board.family] * clock_mhz * 1e6
 
@@ -52,6 +51,15 @@ class Zynq(Link):
         present = importlib.util.find_spec("pynq")
         found = "yes" if present else "no. It comes with a board's PYNQ image."
         return Devices("PYNQ", found, "predict on Zynq boards")
+
+
+class ZynqArray(Zynq):
+    """The array is the master of the port HP0 itself, so there is no DMA."""
+
+    block_designs = changed(BLOCK_DESIGNS, shell_top="wf_array_top", needs_bus_bits=False)
+
+    def deployment(self, board: Board, clock_mhz: float) -> Deployment:
+        return super().deployment(board, clock_mhz).for_array("zynq")
 
 
 def zynq_7000(board: Board, vendor: VendorSettings) -> BlockDesign:
@@ -71,7 +79,7 @@ def zynq_ultrascale(board: Board, vendor: VendorSettings) -> BlockDesign:
 def _overlay(kind: str, processor: Processor) -> BlockDesign:
     return BlockDesign(
         kind=kind,
-        scripts=("zynq_dma",),
+        scripts=("zynq_buses",),
         shell_top="wf_shell_stream_top",
         settings=processor.model_dump(),
         needs_bus_bits=True,

@@ -21,40 +21,26 @@ from winoforge.runner.job import Job
 HARDWARE_SUFFIXES = {".v", ".vh", ".sv", ".svh", ".mem"}
 WRAPPER = "vivado/cell.v.j2"
 NAME_DIGITS = 12
+NO_CELLS: dict[str, Any] = {"layers": {}, "fifos_and_forks": {}, "streams": {}}
 
 
 def block_design(job: Job) -> None:
     host = BlockDesign.model_validate(job.params["design"])
-    pipeline = Pipeline.load(job.inputs["pipeline"])
     folder = job.output(f"build/{job.params['board']}")
     engine = job.params["engine"]
     clock_mhz = f"{round(job.params['clock_mhz'], 3):g}"  # as many decimals as Vivado gives back
-    branches = len({link.source for link in pipeline.links}) < len(pipeline.links)
-    if branches and job.params["blocking_writes"]:
-        raise WinoforgeError(
-            "vendor.blocking_writes: this network has branches, which could then deadlock. "
-            "Remove the setting, or set hardware.engine: rtl."
-        )
-    design = netlist(pipeline)
-    kernels = [file for file in _hardware(job, job.inputs["core"]) if file.stem != "wf_core"]
-
+    cells = NO_CELLS if engine == "array" else _pipeline_cells(job, host, folder)
     _copy_scripts(job, host, folder)
-    layer_ip = _hls_layer if engine == "hls" else _rtl_layer
     settings = {
         "kind": host.kind,
         "part": job.params["part"],
         "board_part": job.params["board_part"],
         "clock_mhz": clock_mhz,
         **host.settings,
-        **({"bus_bits": Shell.of(pipeline).bus_bits} if host.needs_bus_bits else {}),
         "flash": host.flash,
         **_shell_modules(job, host, folder / "src"),
         "engine": engine,
-        "layers": {id_: layer_ip(job, id_, cell, folder) for id_, cell in design.layers.items()},
-        "fifos_and_forks": {
-            cell.name: _wrap(cell, kernels, folder / "src") for cell in design.plumbing
-        },
-        "streams": design.streams,
+        **cells,
     }
     render("vivado/settings.tcl.j2", folder / "settings.tcl", {"word": tcl_word}, settings=settings)
     facts: dict[str, Any] = {**job.params, "clock_mhz": clock_mhz, "hls": engine == "hls"}
@@ -73,6 +59,28 @@ def tcl_word(value: str | bool | float) -> str:
     return re.sub(r"[^A-Za-z0-9_./:+-]", escape, text) or "{}"
 
 
+def _pipeline_cells(job: Job, host: BlockDesign, folder: Path) -> dict[str, Any]:
+    """Writes the sources of the cells around the shell, and gives their settings."""
+    pipeline = Pipeline.load(job.inputs["pipeline"])
+    branches = len({link.source for link in pipeline.links}) < len(pipeline.links)
+    if branches and job.params["blocking_writes"]:
+        raise WinoforgeError(
+            "vendor.blocking_writes: this network has branches, which could then deadlock. "
+            "Remove the setting, or set hardware.engine: rtl."
+        )
+    design = netlist(pipeline)
+    kernels = [file for file in _hardware(job, job.inputs["core"]) if file.stem != "wf_core"]
+    layer_ip = _hls_layer if job.params["engine"] == "hls" else _rtl_layer
+    return {
+        **({"bus_bits": Shell.of(pipeline).bus_bits} if host.needs_bus_bits else {}),
+        "layers": {id_: layer_ip(job, id_, cell, folder) for id_, cell in design.layers.items()},
+        "fifos_and_forks": {
+            cell.name: _wrap(cell, kernels, folder / "src") for cell in design.plumbing
+        },
+        "streams": design.streams,
+    }
+
+
 def _copy_scripts(job: Job, host: BlockDesign, folder: Path) -> None:
     for place, source in copied_files(host).items():
         _copy(source, folder / place)
@@ -86,6 +94,8 @@ def _shell_modules(job: Job, host: BlockDesign, sources: Path) -> dict[str, str]
     shell = job.inputs["shell"]
     parts = [file for file in _hardware(job, shell) if not file.stem.endswith("_top")]
     parts.append(job.inputs["identity"])
+    if "array" in job.inputs:
+        parts += _hardware(job, job.inputs["array"])
     return {
         "shell": _rename(shell / f"{host.shell_top}.v", parts, sources),
         **{name: _rename(RTL_SRC / file, [], sources) for name, file in host.modules.items()},

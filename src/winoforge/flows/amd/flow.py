@@ -72,20 +72,26 @@ def _design(target: Target) -> BlockDesign:
     return target.link.block_designs[target.board.family](target.board, target.project.vendor)
 
 
-def _block_design(target: Target, design: BlockDesign, constraints: Path) -> Step:
-    board, engine = target.board, target.project.hardware.engine
-    inputs = {
-        "pipeline": PIPELINE,
-        "core": Path("build/core"),
-        "shell": Path(design.shell),
-        "identity": IDENTITY,
-        **uram_inputs([board]),
-    }
+def _engine(target: Target) -> str:
+    """What the core is made of: hls, rtl or array."""
+    return "array" if target.array else target.project.hardware.engine
+
+
+def _core_inputs(target: Target) -> dict[str, Path]:
+    if target.array:
+        return {"array": Path("build/rtl")}
+    inputs = {"pipeline": PIPELINE, "core": Path("build/core"), **uram_inputs([target.board])}
     for layer_id in target.layer_ids:
-        if engine == "hls":
+        if _engine(target) == "hls":
             inputs[f"hls:{layer_id}"] = sources_folder(layer_id)
         else:
             inputs |= {f"{part}:{layer_id}": LAYERS / layer_id / part for part in ("rtl", "rom")}
+    return inputs
+
+
+def _block_design(target: Target, design: BlockDesign, constraints: Path) -> Step:
+    board, engine = target.board, _engine(target)
+    inputs = {**_core_inputs(target), "shell": Path(design.shell), "identity": IDENTITY}
     sources = [
         TEMPLATES / "vivado",
         *copied_files(design).values(),
@@ -112,8 +118,10 @@ def _block_design(target: Target, design: BlockDesign, constraints: Path) -> Ste
 
 
 def _bitstream(target: Target, design: BlockDesign) -> Step:
-    board, folder, engine = target.board, target.folder, target.project.hardware.engine
-    inputs = {"pipeline": PIPELINE, **{name: folder / name for name in vivado_inputs(engine)}}
+    board, folder, engine = target.board, target.folder, _engine(target)
+    inputs = {name: folder / name for name in vivado_inputs(engine)}
+    if not target.array:
+        inputs["pipeline"] = PIPELINE
     if engine == "hls":
         for layer_id in target.layer_ids:
             inputs[f"ip:{layer_id}"] = ip_folder(layer_id, board.part)
@@ -140,7 +148,7 @@ def _params(target: Target) -> dict[str, object]:
     return {
         "board": target.board.name,
         "part": target.board.part,
-        "engine": target.project.hardware.engine,
+        "engine": _engine(target),
         "clock_mhz": target.clock_mhz,
     }
 

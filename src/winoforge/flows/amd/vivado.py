@@ -29,9 +29,12 @@ MAX_REVISION = 2**31 - 1
 
 
 def bitstream(job: Job) -> None:
-    board, pipeline = job.params["board"], Pipeline.load(job.inputs["pipeline"])
-    hls_layers = [each.id for each in pipeline.designs] if job.params["engine"] == "hls" else []
-    if hls_layers:
+    board = job.params["board"]
+    # An array's bitstream serves any network, so it has no rate of its own.
+    pipeline = Pipeline.load(job.inputs["pipeline"]) if "pipeline" in job.inputs else None
+    hls_layers = []
+    if pipeline and job.params["engine"] == "hls":
+        hls_layers = [each.id for each in pipeline.designs]
         results = [HlsResult.load(job.inputs[f"hls:{layer_id}"]) for layer_id in hls_layers]
         used = [result.parts[job.params["part"]].synthesis.used for result in results]
         capacity, reserved = (Resources(**job.params[key]) for key in ("capacity", "reserved"))
@@ -51,7 +54,7 @@ def bitstream(job: Job) -> None:
     result.save(job.output(Path("build", board, "bitstream.json")))
 
 
-def _run(job: Job, pipeline: Pipeline, folder: Path, options: list[str]) -> Bitstream:
+def _run(job: Job, pipeline: Pipeline | None, folder: Path, options: list[str]) -> Bitstream:
     job.progress("Vivado is running, which can take an hour")
     arguments = ["-mode", "batch", "-nojournal", "-notrace", "-source", "build.tcl"]
     output = job.run("vivado", [*arguments, "-tclargs", "jobs", job.threads, *options], folder)
@@ -59,7 +62,9 @@ def _run(job: Job, pipeline: Pipeline, folder: Path, options: list[str]) -> Bits
         for name in [*job.params["products"], *REPORTS]:
             if not _has_content(folder / name):
                 raise WinoforgeError(f"Vivado ended without writing {name}.")
-        return _figures(folder, job.params["clock_mhz"], pipeline.cycles_per_image)
+        return _figures(
+            folder, job.params["clock_mhz"], pipeline.cycles_per_image if pipeline else None
+        )
     except WinoforgeError as error:
         raise WinoforgeError(f"{error} Its last lines:\n{tail(output)}") from error
 
@@ -92,7 +97,7 @@ def _cache_options(job: Job, revisions_are_unique: bool) -> list[str]:
     return []
 
 
-def _figures(folder: Path, requested_mhz: float, cycles_per_image: int) -> Bitstream:
+def _figures(folder: Path, requested_mhz: float, cycles_per_image: int | None) -> Bitstream:
     utilization_file, timing_file, power_file = (folder / name for name in REPORTS)
     timing = read_timing(timing_file)
     worst_slack = _require_timing_met(timing)
@@ -102,7 +107,7 @@ def _figures(folder: Path, requested_mhz: float, cycles_per_image: int) -> Bitst
     clock = _core_clock(timing) or Clock(1000 / requested_mhz, requested_mhz, None)
     # The design's worst slack is no better than the core's, so it errs towards a lower fmax.
     slack = worst_slack if clock.setup_slack_ns is None else clock.setup_slack_ns
-    images_per_second = clock.mhz * 1e6 / cycles_per_image
+    images_per_second = clock.mhz * 1e6 / cycles_per_image if cycles_per_image else None
     return Bitstream(
         clock_mhz=clock.mhz,
         fmax_mhz=round(1000 / (clock.period_ns - slack), 2),
@@ -115,7 +120,7 @@ def _figures(folder: Path, requested_mhz: float, cycles_per_image: int) -> Bitst
         setup_slack_ns=timing.wns,
         hold_slack_ns=timing.whs,
         images_per_second=images_per_second,
-        images_per_second_per_watt=images_per_second / power.total_w,
+        images_per_second_per_watt=images_per_second and images_per_second / power.total_w,
         power=power,
     )
 

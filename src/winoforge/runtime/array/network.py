@@ -2,7 +2,7 @@
 
 That file's payload is little-endian words of 32 bits, and then the bytes that go into memory:
 
-    instructions | scratch, image and result words | number of picks | picks | `Program.stored`
+    instructions | scratch, image and result words | picks: rows, columns, values | `stored`
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import numpy as np
 
 from winoforge.runtime.array.board import open_board
 from winoforge.runtime.array.device import Device, Work
-from winoforge.runtime.array.program import Program
+from winoforge.runtime.array.program import Program, picked
 from winoforge.runtime.array.shape import ArrayShape
 from winoforge.runtime.description import Hardware
 from winoforge.runtime.drivers import connection_for
@@ -23,11 +23,11 @@ from winoforge.runtime.layout import Integers
 from winoforge.runtime.transport import Driver
 from winoforge.runtime.weights import Weights
 
-_HEAD = struct.Struct("<5I")
+_HEAD = struct.Struct("<6I")
 
 
 class Network(Driver):
-    """`picks` has, for each score, its index in the program's result."""
+    """`picks` says where each score is in the program's result; see `picked`."""
 
     def __init__(self, device: Device, program: Program, picks: Integers) -> None:
         self._device, self._program, self._picks = device, program, picks
@@ -54,7 +54,7 @@ class Network(Driver):
 
     def run(self, batches: Iterable[Integers]) -> Iterator[Integers]:
         for results in self._device.run(Work(self._program, batch) for batch in batches):
-            yield results[:, self._picks].astype(np.int16)
+            yield picked(results, self._picks)
 
     def close(self) -> None:
         self._device.close()
@@ -63,11 +63,11 @@ class Network(Driver):
 def pack_program(logic: bytes, program: Program, picks: Integers) -> Weights:
     """`logic` is the identity of the bitstream that is to run it."""
     sizes = program.length, program.scratch_words, program.image_words, program.result_words
-    head = _HEAD.pack(*sizes, picks.size)
+    head = _HEAD.pack(*sizes, *picks.shape)
     return Weights(logic, head + picks.astype("<u4").tobytes() + program.stored)
 
 
 def unpack_program(weights: Weights, shape: ArrayShape) -> tuple[Program, Integers]:
-    *sizes, count = _HEAD.unpack_from(weights.payload)
-    picks = np.frombuffer(weights.payload, "<u4", count, _HEAD.size)
+    *sizes, rows, columns = _HEAD.unpack_from(weights.payload)
+    picks = np.frombuffer(weights.payload, "<u4", rows * columns, _HEAD.size).reshape(rows, -1)
     return Program(shape, weights.payload[_HEAD.size + picks.nbytes :], *sizes), picks
