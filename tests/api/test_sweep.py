@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -12,11 +13,13 @@ from hypothesis import strategies as st
 
 from tests.api.conftest import contents
 from tests.runner.project import Project as Shell
+from tests.runner.tiny import write_model
 from winoforge import Sweep, WinoforgeError
 from winoforge.cli.main import main
 from winoforge.results.build import Quality
 from winoforge.results.pareto import on_front
 from winoforge.results.sweep import Row
+from winoforge.runner import variables
 from winoforge.sweep.grid import parse_grid
 
 
@@ -70,6 +73,58 @@ def test_a_killed_sweep_goes_on_and_a_failed_task_is_a_row(create, cache):
     assert rows[1]["reason"].startswith("quantize failed.\n")
     assert (shell.root / rows[1]["reason"].rpartition("Log: ")[2]).is_file()
     assert not (shell.root / ".winoforge/sweep/lanes").exists()
+
+
+MAKERS = """
+from doit import get_var
+from doit.tools import config_changed
+
+def task_network():
+    stock = f"stock{get_var('seed', 0)}.onnx"
+    return {
+        "file_dep": [stock],
+        "uptodate": [config_changed(stock)],
+        "targets": ["model.onnx"],
+        "actions": [f"cp {stock} model.onnx"],
+    }
+
+def task_samples():
+    return {"targets": ["build/mine/data.npz"], "actions": ["install -D data.npz %(targets)s"]}
+
+def task_unrelated():
+    return {"targets": ["unrelated"], "actions": ["touch unrelated"]}
+"""
+
+
+def test_the_users_tasks_make_each_combinations_own_files_first(create):
+    folder = (project := create()).folder
+    settings = folder / "project.yaml"
+    settings.write_text(settings.read_text().replace("data.npz", "build/mine/data.npz"))
+    for seed in (0, 1):
+        write_model(folder, seed, conv=f"conv{seed}")
+        shutil.copy(folder / "model.onnx", folder / f"stock{seed}.onnx")
+    with (folder / "dodo.py").open("a") as dodo:
+        dodo.write(MAKERS)
+
+    *rows, failed = project.sweep({"seed": [0, 1, 2]})
+    assert [row.layers[0].name for row in rows] == ["conv0", "conv1"]
+    assert "stock2.onnx" in failed.reason and not failed.dsp
+    assert not (folder / "unrelated").exists()
+    assert os.listdir(folder / "build") == ["mine"]  # noqa: PTH208
+
+
+@pytest.mark.parametrize(
+    ("code", "read"),
+    [
+        ("import doit", []),
+        ("from doit import get_var\nlambda: get_var('a') + get_var('c', 1)", ["a"]),
+        ("import doit\nlambda name: doit.get_var(name)", ["a", "b"]),
+        ("from doit import get_var as ask", ["a", "b"]),
+    ],
+)
+def test_a_key_is_taken_for_read_unless_every_call_names_another(code, read, monkeypatch):
+    monkeypatch.setattr(variables, "_own_code", lambda root: [code])
+    assert variables.read_by_own_code(["a", "b"], Path()) == read
 
 
 @pytest.mark.parametrize(

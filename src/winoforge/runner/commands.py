@@ -86,6 +86,7 @@ class Run(_Plain, cmd_run.Run):  # type: ignore[misc]
             codec_cls=self.get_codec_cls(params["codec_cls"]),
         )
         options = {**params, "force_verbosity": typed_verbosity, "console": self.loader.console}
+        options["sources_only"] = self.loader.sources_only
         if isinstance(params["reporter"], str):
             options["reporter"] = self.reporters[params["reporter"]]
         names = list(args or params.get("default_tasks") or ())
@@ -128,6 +129,7 @@ class Main(DoitMain):  # type: ignore[misc]
 
     With `with_dodo`, the user's tasks are loaded too. They name files from the current folder, so
     it then becomes `root`, as under doit itself. Without it, the current folder plays no part.
+    With `sources_only`, `run` runs just those of the user's tasks that make what the build reads.
     """
 
     DOIT_CMDS = (
@@ -144,11 +146,13 @@ class Main(DoitMain):  # type: ignore[misc]
         *,
         with_dodo: bool = False,
         console: type[Console] = Console,
+        sources_only: bool = False,
     ) -> None:
         super().__init__(**({} if with_dodo else {"config_filenames": ()}))
         dodo = get_loader(self.config) if with_dodo else None
         self.task_loader = Loader(definition, root.absolute(), dodo)
         self.task_loader.console = console
+        self.task_loader.sources_only = sources_only
 
     def process_args(self, cmd_args: list[str]) -> Any:
         self.task_loader.variables = assignments(cmd_args)

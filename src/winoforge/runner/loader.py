@@ -42,6 +42,7 @@ class Loader(TaskLoader2):  # type: ignore[misc]
         self.cmd_options = dodo.cmd_options if dodo else ()
         self.variables: dict[str, str] = {}  # every `name=value` of the command line
         self.console = Console  # what shows a run
+        self.sources_only = False
         self.held = contextlib.ExitStack()  # until the command ends
 
     def setup(self, opt_values: Any) -> None:

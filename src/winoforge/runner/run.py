@@ -66,6 +66,8 @@ def run(project: Project, names: list[str], database: Any, options: dict[str, An
         )
         selection = None
         try:
+            if options["sources_only"]:
+                return int(not _make_sources(project, own, scheduler))
             needs_graph = not names or own.other_words or alone != own.selected
             if needs_graph and _make_sources(project, own, scheduler):
                 selection = _build(project, own, scheduler, limit, named=bool(names))

@@ -1,5 +1,6 @@
 """Tells which `name=value` words are overrides, and which are for the user's `doit.get_var`."""
 
+import ast
 import difflib
 import re
 import string
@@ -48,6 +49,24 @@ def overrides_among(
     if overrides:
         definition.check(root, overrides)
     return overrides
+
+
+def read_by_own_code(names: Iterable[str], root: Path) -> list[str]:
+    """Those that dodo.py may ask `get_var` for: all, unless every call spells its name out."""
+    nodes = [node for code in _own_code(root) for node in ast.walk(ast.parse(code))]
+    asked = []
+    for node in nodes:
+        match node:
+            case ast.Call(func=callee, args=[ast.Constant(value=name), *_]) if _is_get_var(callee):
+                asked.append(name)
+            case ast.alias(name="get_var", asname=str()):
+                return list(names)
+    spelt_out = len(asked) == sum(map(_is_get_var, nodes))
+    return [name for name in names if name in asked or not spelt_out]
+
+
+def _is_get_var(node: ast.AST) -> bool:
+    return "get_var" in (getattr(node, "id", None), getattr(node, "attr", None))
 
 
 def ask_doit(keys: Iterable[str]) -> dict[str, str]:
