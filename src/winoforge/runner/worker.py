@@ -1,5 +1,6 @@
 """The process in which one stage runs: `python -m winoforge.runner.worker REQUEST FOLDER`."""
 
+import gc
 import hashlib
 import importlib
 import json
@@ -89,6 +90,8 @@ def main(request: Path, folder: Path) -> None:
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_end_with_the_build, args=(lifeline, request), daemon=True).start()
+    # Imports make many objects and no garbage. Looking for it took a fifth of TensorFlow's start.
+    gc.set_threshold(100_000)
     reply: dict[str, Any]
     try:
         reply = {"warnings": _run(json.loads(request.read_bytes()), folder)}
@@ -100,6 +103,7 @@ def main(request: Path, folder: Path) -> None:
         reply = {"error": str(error)}
         traceback.print_exc()
     write_sealed(folder / "reply", reply)
+    gc.freeze()  # nor at the exit
 
 
 if __name__ == "__main__":

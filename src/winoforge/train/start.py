@@ -1,8 +1,12 @@
 """Starts TensorFlow, before any module that imports it."""
 
 import os
+import sys
 
 from winoforge.errors import WinoforgeError
+
+# Keras and TensorFlow import these if they are installed, which takes seconds. We use none of them.
+UNUSED = ("IPython", "jax", "matplotlib", "pandas", "scipy", "sklearn", "torch")
 
 
 def start_tensorflow(threads: int, device: str) -> None:
@@ -12,6 +16,7 @@ def start_tensorflow(threads: int, device: str) -> None:
         "TF_ENABLE_ONEDNN_OPTS": "1",
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # so that candidates can share a GPU
     }
+    sys.modules.update(dict.fromkeys(set(UNUSED) - sys.modules.keys()))  # type: ignore[arg-type]
     import keras
     import tensorflow as tf
 
