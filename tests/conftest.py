@@ -1,7 +1,11 @@
+import compileall
 from pathlib import Path
+from py_compile import PycInvalidationMode
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from winoforge.resources import PACKAGE
 
 settings.register_profile(
     "seeded",
@@ -21,10 +25,27 @@ QUICK = (
 )
 
 
+def pytest_configure(config):
+    """Hundreds of processes import the package, and Python may be told to keep no bytecode."""
+    if not hasattr(config, "workerinput"):
+        for folder in (PACKAGE, PACKAGE / "tasks"):
+            compileall.compile_dir(
+                folder, quiet=2, invalidation_mode=PycInvalidationMode.CHECKED_HASH
+            )
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(QUICK):
             item.add_marker("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_cache(tmp_path_factory):
+    """For the tests that name no cache of their own. It keeps them out of the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WINOFORGE_CACHE", str(tmp_path_factory.mktemp("session-cache")))
+        yield
 
 
 @pytest.fixture(scope="session")

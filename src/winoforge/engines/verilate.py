@@ -3,7 +3,7 @@ need no new program."""
 
 import shutil
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from winoforge.engines.identity import LAYOUT, logic_digest, write_identity
@@ -11,10 +11,15 @@ from winoforge.engines.rtl import gather
 from winoforge.pipeline.layout import Pipeline
 from winoforge.render import render
 from winoforge.resources import RTL_SRC
+from winoforge.runner.cache import Cache, Result
+from winoforge.runner.digests import digest_of, listing_of
 from winoforge.runner.job import Job
+from winoforge.runner.places import cache_folder
 
 BENCH = RTL_SRC / "sim" / "bench.cpp"
 PROGRAM = Path("sim", "wf_sim")  # under build/
+FLAGS = ("-std=c++17", "-w", "-DVL_TIME_CONTEXT", "-DVL_USER_STOP")
+LIBRARY = "verilated.o"
 
 
 def verilate(job: Job) -> None:
@@ -62,37 +67,32 @@ def build_bench(
     include = Path(job.run("verilator", ["--getenv", "VERILATOR_ROOT"]).strip()) / "include"
     (job.work / "bench.cpp").write_bytes(bench.read_bytes())
 
-    # Two translation units, so that Verilator's headers are parsed twice and not once a file.
+    # One translation unit, so that Verilator's headers are parsed once and not once a file.
     # The bench comes first, because it ends in macros that apply to the model.
-    model = sorted(file.relative_to(job.work) for file in (job.work / "model").glob("*.cpp"))
+    model = sorted((job.work / "model").glob("*.cpp"))
     start_up = [file for file in model if file.stem.endswith("Slow")]
-    units: dict[str, tuple[str, list[Path]]] = {
-        "hot.o": (
-            f"-O{level}",
-            [Path("bench.cpp"), *(file for file in model if file not in start_up)],
-        ),
-        "cold.o": (
-            "-O0",
-            [include / "verilated.cpp", include / "verilated_threads.cpp", *start_up],
-        ),
-    }
-
-    def compile_unit(name: str) -> None:
-        optimisation, files = units[name]
-        paths: list[str | Path] = ["-Imodel", "-isystem", include, "-isystem", include / "vltstd"]
-        flags = [
-            "-std=c++17",
-            "-w",
-            "-fno-gcse",
-            "-DVL_TIME_CONTEXT",
-            "-DVL_USER_STOP",
-            *["-DWF_LOADED"] * loaded,
-            optimisation,
-        ]
-        included: list[str | Path] = [part for file in files[:-1] for part in ("-include", file)]
-        job.run("g++", [*flags, *paths, *included, "-c", files[-1], "-o", name])
+    lines = [
+        '#include "bench.cpp"',
+        *(f'#include "{file.name}"' for file in model if file not in start_up),
+        '#pragma GCC optimize "O0"',
+        *(f'#include "{file.name}"' for file in start_up),
+    ]
+    (job.work / "all.cpp").write_text("\n".join(lines) + "\n")
 
     job.progress("g++")
-    with ThreadPoolExecutor(job.threads) as pool:
-        list(pool.map(compile_unit, units))
-    job.run("g++", [*units, "-pthread", "-s", "-o", program])
+    flags: list[str | Path] = [*FLAGS, "-isystem", include, "-isystem", include / "vltstd"]
+    _make_library(job, include, flags)
+    flags += ["-Imodel", "-fno-gcse", f"-O{level}", *["-DWF_LOADED"] * loaded]
+    job.run("g++", [*flags, "all.cpp", LIBRARY, "-pthread", "-s", "-o", program])
+
+
+def _make_library(job: Job, include: Path, flags: Sequence[str | Path]) -> None:
+    """Verilator's own code takes longer to compile than a small core, so designs share it."""
+    cache = Cache(cache_folder())
+    key = digest_of([LIBRARY, FLAGS, job.tool("g++").version, listing_of(include)])
+    if cache.restore(key, [LIBRARY], job.work):
+        return
+    sources: list[str | Path] = ["-include", "verilated.cpp", include / "verilated_threads.cpp"]
+    job.run("g++", [*flags, "-c", *sources, "-o", LIBRARY])
+    with suppress(OSError):  # the build says so if the cache cannot be written
+        cache.store(key, Result({LIBRARY: listing_of(job.work / LIBRARY)}, []), job.work)
