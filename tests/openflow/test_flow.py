@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -154,9 +155,12 @@ def test_a_patch_that_does_nothing_is_caught_by_reading_back(copy, monkeypatch):
     assert not (copy / "build/tiny/design.bit").exists()
 
 
-def test_missed_timing_fails_and_names_a_clock(copy):
+def test_missed_timing_fails_with_both_placers_and_names_a_clock(copy, monkeypatch):
+    monkeypatch.setattr("winoforge.families.trellis.EASY_MHZ", 400)
     with pytest.raises(WinoforgeError, match=r"timing is missed.*hardware\.clock_mhz to \d+"):
         place(copy, clock_mhz=400)
+    placers = re.findall(r"--placer (\w+)", (copy / "job.log").read_text())
+    assert placers[-2:] == ["heap", "static"]
 
 
 def test_an_unconstrained_pin_fails(copy):

@@ -1,6 +1,7 @@
 """The GW2A up to its netlists. `python -m benchmarks.gowin` routes, packs and reads back."""
 
 import json
+import re
 
 import pytest
 
@@ -12,8 +13,10 @@ from winoforge.errors import WinoforgeError
 from winoforge.families.apicula import APICULA
 from winoforge.families.resources import Resources
 from winoforge.families.roms import Rom, listed_roms
+from winoforge.families.trellis import TRELLIS
 from winoforge.flows.open.model import CriticalPath, Route
-from winoforge.flows.open.route import _check_timing
+from winoforge.flows.open.nextpnr import read_report
+from winoforge.flows.open.route import timing_fault
 from winoforge.flows.open.synthesis import make_netlist, verilog_in
 from winoforge.links.gowin_clock import clock_for
 from winoforge.pipeline.planner import make_plan
@@ -78,15 +81,28 @@ def test_patched_block_rams_equal_those_made_from_the_real_contents(tmp_path, mo
     assert blocks(json.loads(patched)) == real != blocks(placeholders)
 
 
-def test_a_clock_needs_a_fifth_to_spare():
-    def route(fmax):
-        path = CriticalPath(start="a", end="b", logic_ns=1, routing_ns=1, signals=())
-        sizes = {"used": Resources(), "available": Resources()}
-        return Route(clock_mhz=54, fmax_mhz=fmax, setup_slack_ns=1, critical_path=path, **sizes)
+def route(fmax):
+    path = CriticalPath(start="a", end="b", logic_ns=1, routing_ns=1, signals=())
+    sizes = {"used": Resources(), "available": Resources()}
+    return Route(clock_mhz=54, fmax_mhz=fmax, setup_slack_ns=1, critical_path=path, **sizes)
 
-    _check_timing("board", route(65), APICULA.clock_margin)
-    with pytest.raises(WinoforgeError, match=r"too close.*hardware\.clock_mhz to 50"):
-        _check_timing("board", route(64), APICULA.clock_margin)
+
+def test_a_clock_needs_a_fifth_to_spare():
+    assert timing_fault(route(65), "", APICULA) is None
+    assert re.search(r"too close.*hardware\.clock_mhz to 50", timing_fault(route(64), "", APICULA))
+
+
+def test_a_violation_that_only_the_log_tells_of_is_a_fault():
+    across = "Warning: Max frequency for  posedge a -> posedge b: 40.00 MHz (FAIL at 54.00 MHz)"
+    hold = "Warning: Hold/min time violation for clock 'posedge clk':"
+    for tools in (APICULA, TRELLIS):
+        assert "40.00 MHz (FAIL" in timing_fault(route(99), f"Info: x\n{across}\n", tools)
+    assert "hold time" in timing_fault(route(99), hold, TRELLIS)
+
+
+def test_a_design_that_was_timed_at_a_slower_clock_is_refused():
+    with pytest.raises(WinoforgeError, match="at 27 MHz, but the core runs at 54"):
+        read_report({"fmax": {"clk": {"constraint": 27, "achieved": 40}}}, 54, {})
 
 
 @pytest.mark.parametrize("mhz", [13.5, 27, 54, 72, 99, 135])

@@ -24,6 +24,7 @@ class Apicula(OpenTools):
     # nextpnr's figures for this family were about a fifth above Gowin's own (YosysHQ/nextpnr#1345).
     clock_margin = 1.2
     # Its hold check counts a block RAM's clock four times over (YosysHQ/nextpnr#1803).
+    trusts_hold_check = False
     fmax_leaves_out = "hold times, and paths through multipliers (each is between registers)"
 
     @property

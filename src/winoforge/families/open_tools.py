@@ -33,6 +33,7 @@ class OpenTools(ABC):
     bitstream_suffix = ".bit"
     clock_margin = 1.0  # nextpnr's fastest clock must be this many times the core's
     fmax_leaves_out: str | None = None  # what nextpnr does not time
+    trusts_hold_check = True
 
     @property
     @abstractmethod
@@ -54,6 +55,10 @@ class OpenTools(ABC):
     @abstractmethod
     def route_arguments(self, constraints: str, routed: str) -> list[str]:
         """Those that make nextpnr read the one file and write the other, as text."""
+
+    def placements(self, clock_mhz: float, share_of_luts: float) -> list[list[str]]:
+        """Further arguments of nextpnr, to be tried in turn until the design meets its clock."""
+        return [[]]
 
     @abstractmethod
     def pack_arguments(self, part: str, routed: str, bitstream: str) -> list[str]: ...

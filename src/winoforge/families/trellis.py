@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _PART = re.compile(r"LFE5(U|UM|UM5G)-(12|25|45|85)F-([678])(BG|MG|TG)(\d+)[CI]?")
 _PACKAGES = {"BG": "CABGA", "MG": "CSFBGA", "TG": "TQFP"}
+EASY_MHZ, EASY_SHARE = 50, 0.1
 
 
 class Trellis(OpenTools):
@@ -36,8 +37,14 @@ class Trellis(OpenTools):
         return [device, "--package", _PACKAGES[package] + pins, "--speed", speed]
 
     def route_arguments(self, constraints: str, routed: str) -> list[str]:
-        # The default placer leaves multipliers far from their registers, which costs 25% in clock.
-        return ["--lpf", constraints, "--textcfg", routed, "--placer", "static"]
+        return ["--lpf", constraints, "--textcfg", routed]
+
+    def placements(self, clock_mhz: float, share_of_luts: float) -> list[list[str]]:
+        """`heap` leaves multipliers far from their registers, which costs 25% in clock. But the
+        time of `static` goes by the chip's size, and is minutes even for a small design."""
+        quick = ["--placer", "heap", "--placer-heap-alpha", "0.3"]
+        easy = clock_mhz <= EASY_MHZ and share_of_luts <= EASY_SHARE
+        return [*[quick] * easy, ["--placer", "static"]]
 
     def pack_arguments(self, part: str, routed: str, bitstream: str) -> list[str]:
         return [routed, bitstream]

@@ -14,6 +14,11 @@ def read_report(report: dict[str, Any], clock_mhz: float, bels: Mapping[str, str
     if not clocks:
         raise WinoforgeError("nextpnr timed no clock, so nothing shows that the design works.")
     core = min(clocks, key=lambda name: abs(clocks[name]["constraint"] - clock_mhz))
+    if (timed := clocks[core]["constraint"]) < 0.995 * clock_mhz:
+        raise WinoforgeError(
+            f"nextpnr timed the design at {timed:g} MHz, but the core runs at {clock_mhz:g}. "
+            "Check the clocks in the board's constraints."
+        )
     slack = {name: 1e3 / c["constraint"] - 1e3 / c["achieved"] for name, c in clocks.items()}
     worst = min(slack, key=slack.__getitem__)
     used, available = (

@@ -2,9 +2,11 @@
 
 import json
 import math
+import re
 import shutil
 
 from winoforge.errors import WinoforgeError
+from winoforge.families.open_tools import OpenTools
 from winoforge.families.resources import Resources
 from winoforge.families.roms import list_roms, listed_roms
 from winoforge.families.table import OPEN_TOOLS
@@ -31,7 +33,8 @@ def route(job: Job) -> None:
         job.work / "design.json",
         {f"wf_layer_{layer}": folder / "netlist.json" for layer, folder in layers.items()},
     )
-    _check_fit(board, used, Resources(**job.params["capacity"]))
+    capacity = Resources(**job.params["capacity"])
+    _check_fit(board, used, capacity)
     netlist = json.loads((job.work / "design.json").read_bytes())
     tools.check_netlist(netlist["modules"]["wf_board"]["cells"])
 
@@ -45,9 +48,20 @@ def route(job: Job) -> None:
         *("--seed", str(SEED), "--report", "report.json"),
         "--timing-allow-fail",  # judged below, where the report can say what to change
     ]
-    run_open_tool(job, tools.programs.router, arguments, job.work)
-    result = read_report(json.loads((job.work / "report.json").read_text()), clock_mhz, tools.bels)
-    _check_timing(board, result, tools.clock_margin)
+
+    def attempt(placement: list[str]) -> tuple[Route, str | None]:
+        log = run_open_tool(job, tools.programs.router, [*arguments, *placement], job.work)
+        report = json.loads((job.work / "report.json").read_text())
+        result = read_report(report, clock_mhz, tools.bels)
+        return result, timing_fault(result, log, tools)
+
+    for placement in tools.placements(clock_mhz, used.lut / capacity.lut):
+        result, fault = attempt(placement)
+        if not fault:
+            break
+        job.progress("timing is missed")
+    else:
+        raise WinoforgeError(f"{board}: {fault}")
 
     roms = [rom for folder in (*layers.values(), top) for rom in listed_roms(folder)]
     # Never keep what cannot be patched.
@@ -72,19 +86,29 @@ def _check_fit(board: str, used: Resources, capacity: Resources) -> None:
         )
 
 
-def _check_timing(board: str, result: Route, margin: float) -> None:
+def timing_fault(result: Route, log: str, tools: OpenTools) -> str | None:
+    """Judges all that --timing-allow-fail lets pass. Only `log` tells of some of it."""
+    margin = tools.clock_margin
     advice = f"Lower hardware.clock_mhz to {math.floor(0.95 * result.fmax_mhz / margin)}."
     if result.setup_slack_ns < 0:
         path = result.critical_path
-        raise WinoforgeError(
-            f"{board}: timing is missed by {-result.setup_slack_ns:.2f} ns. The core runs at "
+        return (
+            f"timing is missed by {-result.setup_slack_ns:.2f} ns. The core runs at "
             f"{result.clock_mhz:g} MHz, and this routing allows {result.fmax_mhz:g}. The longest "
             f"path has {path.logic_ns:g} ns of logic and {path.routing_ns:g} of wire, through "
             f"{', '.join(path.signals[:4] or (path.start, path.end))}. {advice}"
         )
     if result.fmax_mhz < margin * result.clock_mhz:
-        raise WinoforgeError(
-            f"{board}: timing is too close. The core runs at {result.clock_mhz:g} MHz, and nextpnr "
+        return (
+            f"timing is too close. The core runs at {result.clock_mhz:g} MHz, and nextpnr "
             f"allows {result.fmax_mhz:g}, but on this chip it may be {margin - 1:.0%} too hopeful. "
             f"{advice}"
         )
+    if missed := re.search(r"^Warning: (Max frequency for .*)", log, re.MULTILINE):
+        return f"timing is missed. nextpnr says: {missed[1]}. Lower hardware.clock_mhz."
+    if tools.trusts_hold_check and "Warning: Hold/min time violation" in log:
+        return (
+            "a hold time is missed, and the log shows where. Another hardware.clock_mhz gives "
+            "another routing, which may meet it."
+        )
+    return None
