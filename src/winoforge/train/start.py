@@ -16,10 +16,13 @@ def start_tensorflow(threads: int, device: str) -> None:
         "TF_ENABLE_ONEDNN_OPTS": "1",
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # so that candidates can share a GPU
     }
-    sys.modules.update(dict.fromkeys(set(UNUSED) - sys.modules.keys()))  # type: ignore[arg-type]
+    hidden = set(UNUSED) - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     import keras
     import tensorflow as tf
 
+    for name in hidden:
+        del sys.modules[name]
     keras.config.set_floatx("float32")
     keras.config.set_image_data_format("channels_last")
     tf.config.threading.set_intra_op_parallelism_threads(threads)
