@@ -93,7 +93,7 @@ def _make_sources(
         if overrides in valid:
             _, named = itertools.islice(DEFINITION.sources(Workspace(makers.root), overrides), 2)
             alike.setdefault(tuple(named), []).append(number)
-    reasons = {}
+    reasons: dict[int, str] = {}
     for numbers in alike.values():
         try:
             makers.make_sources(batch[numbers[0]])
