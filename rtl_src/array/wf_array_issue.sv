@@ -27,7 +27,8 @@ module wf_array_issue #(
     output logic [         2:0] group,
     output logic                bank,
     output logic [ROW_BITS-1:0] row,
-    output logic                fresh        // the sum starts from zero
+    output logic                fresh,       // the sum starts from zero
+    output logic                raises       // or from 256 times itself
 );
   wf_array_pkg::pass_t pass;
   assign pass = head;
@@ -56,6 +57,7 @@ module wf_array_issue #(
   assign to_sums = step && !side && (!tiles || (tile_row[1] && !tile_column[2]));
   assign row     = corner + ROW_BITS'(tile_column) + (tile_row[0] ? pitch : '0);
   assign fresh   = pass.first && !later_block;
+  assign raises  = pass.raises && !later_block;
   assign {pad, group, bank} = {pass.pad[FIELD-1:0], pass.last_group, pass.bank};
 
   wf_array_walk #(.BITS(BITS)) loops (

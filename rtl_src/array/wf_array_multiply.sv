@@ -54,11 +54,12 @@ module wf_array_multiply #(
   logic [WORD_BITS-1:0] values;
   logic [FILTERS*BITS-1:0] products;
   logic step, row_inside, tiles, frees, to_sums, to_side, bank, fresh, write;
-  logic frees_slot, frees_tile, side_write, side_bank, add, sum_bank, sum_fresh;
+  logic frees_slot, frees_tile, side_write, side_bank, add, sum_bank, sum_fresh, raises, sum_raises;
 
   wf_array_issue #(.FIELD(FIELD), .ROW_BITS(ROW_BITS)) issue (
       .clk, .rst_n, .head, .due, .pop, .filled, .step, .address, .x, .width, .row_inside, .pad,
-      .slot, .tiles, .tile_row, .tile_column, .frees, .to_sums, .to_side, .group, .bank, .row, .fresh
+      .slot, .tiles, .tile_row, .tile_column, .frees, .to_sums, .to_side, .group, .bank, .row, .fresh,
+      .raises
   );
   wf_array_map #(.LANES(LANES), .FIELD(FIELD), .WORDS(MAP_WORDS)) map (
       .clk, .write(map_write), .write_address(map_address), .write_data(map_data), .address, .x,
@@ -76,8 +77,8 @@ module wf_array_multiply #(
   wf_array_sums #(
       .LANES(LANES), .GROUPS(GROUPS), .FIELD(FIELD), .BITS(BITS), .SUM(SUM), .ROWS(SUM_ROWS)
   ) banks (
-      .clk, .add, .bank(sum_bank), .row(sum_row), .fresh(sum_fresh), .products, .side_write,
-      .side_group, .side_bank, .side_row, .side_data(values), .draining, .drain_group, .drain_bank,
+      .clk, .add, .bank(sum_bank), .row(sum_row), .fresh(sum_fresh), .raises(sum_raises), .products,
+      .side_write, .side_group, .side_bank, .side_row, .side_data(values), .draining, .drain_group, .drain_bank,
       .drain_row, .sums, .sides
   );
 
@@ -94,8 +95,8 @@ module wf_array_multiply #(
       .clk, .rst_n, .en(1'b1), .in_valid(frees && tiles), .out_valid(frees_tile)
   );
   wf_valid_delay #(.STAGES(SUMS_AT - 1)) adds (.clk, .rst_n, .en(1'b1), .in_valid(to_sums), .out_valid(add));
-  wf_array_delay #(.WIDTH(ROW_BITS + 2), .STAGES(SUMS_AT - 1)) sum_places (
-      .clk, .in_data({bank, row, fresh}), .out_data({sum_bank, sum_row, sum_fresh})
+  wf_array_delay #(.WIDTH(ROW_BITS + 3), .STAGES(SUMS_AT - 1)) sum_places (
+      .clk, .in_data({bank, row, fresh, raises}), .out_data({sum_bank, sum_row, sum_fresh, sum_raises})
   );
   wf_valid_delay #(.STAGES(SUMS_AT)) ends (.clk, .rst_n, .en(1'b1), .in_valid(pop), .out_valid(passed));
 

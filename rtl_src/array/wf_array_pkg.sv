@@ -44,7 +44,8 @@ package wf_array_pkg;
     logic         first;
     logic [15:0]  pad;
     logic [20:0]  blocks;
-    logic [11:0]  spare;
+    logic         raises;
+    logic [10:0]  spare;
   } pass_t;
 
   typedef struct packed {

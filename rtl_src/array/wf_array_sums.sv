@@ -16,6 +16,7 @@ module wf_array_sums #(
     input  logic                    bank,
     input  logic [    ROW_BITS-1:0] row,
     input  logic                    fresh,
+    input  logic                    raises,
     input  logic [FILTERS*BITS-1:0] products,
     input  logic                    side_write,
     input  logic [             2:0] side_group,
@@ -34,13 +35,13 @@ module wf_array_sums #(
   logic [1:0] adding, writing, keeps;
   logic [ROW_BITS-1:0] adding_row, writing_row;
   logic [2:0] read_group;
-  logic read_bank;
+  logic read_bank, raising;
   logic [LANES*FIELD-1:0] side_word;
 
   always_ff @(posedge clk) begin
     adding                  <= add ? 2'd1 << bank : '0;
     keeps                   <= fresh ? '0 : 2'd1 << bank;
-    adding_row              <= row;
+    {adding_row, raising}   <= {row, raises && FIELD == 8};
     {writing, writing_row}  <= {adding, adding_row};
     {read_group, read_bank} <= {drain_group, drain_bank};
     sides                   <= side_word;
@@ -60,7 +61,7 @@ module wf_array_sums #(
       wire signed [BITS-1:0] product = products[(group*LANES+lane)*BITS+:BITS];
       wire [SUM-1:0] so_far = keeps[0] ? g_bank[0].stored[lane*SUM+:SUM] :
           keeps[1] ? g_bank[1].stored[lane*SUM+:SUM] : '0;
-      always_ff @(posedge clk) added[lane*SUM+:SUM] <= SUM'(product) + so_far;
+      always_ff @(posedge clk) added[lane*SUM+:SUM] <= SUM'(product) + (raising ? so_far << 8 : so_far);
     end
     logic [LANES*SUM-1:0] chosen;
     wire [LANES*SUM-1:0] own = read_bank ? g_bank[1].stored : g_bank[0].stored;

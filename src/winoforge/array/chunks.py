@@ -79,7 +79,7 @@ class _Cost:
         self.stage, self.shape, self.memory, self.chunks = stage, shape, memory, chunks
         self.method, self.pool = chunks.method, Window() if chunks.carried else stage.pool
         self.extent = stage.size if chunks.carried else stage.result_size
-        self.pieces = [window for _, window in self.method.pieces(stage.window)]
+        self.pieces = [window for _, window in self.method.pieces(stage.window)] * stage.limbs
         self.blocks = Counter((len(own), sum(map(len, runs))) for own, runs in chunks.blocks)
         # Planes that lie alike cost alike.
         self.kinds = {

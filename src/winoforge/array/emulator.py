@@ -104,7 +104,7 @@ class _Machine:
             rows = values.transpose(1, 0, 2).astype(kind, order="C").reshape(pixels, -1)
             sums = (rows @ matrix).astype(np.int64)
         bank = self.sums[step.bank, :pixels, :filters]
-        bank[:] = sums if step.first else bank + sums
+        bank[:] = sums if step.first else (bank << 8 * step.raises) + sums
 
     def _gathered(self, walk: Walk, step: Pass) -> NDArray[Any]:
         """[block][pixel][lane]"""

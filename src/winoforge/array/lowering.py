@@ -112,24 +112,14 @@ class Lowering:
     def summed(
         self, name: str, maps: Sequence[Map], taps: Sequence[int] = (1,), axis: int = 0
     ) -> Stage:
-        """Adds the maps, weighing neighbours along an axis by `taps`.
-
-        A weight that is too large for a field is split over repeats of its tap.
-        """
+        """Adds the maps, weighing neighbours along an axis by `taps`."""
         worth = [256**part for each in maps for part in range(len(each))]
-        source, channels = (
-            views.woven([view for each in maps for view in each]),
-            maps[0][0].shape[2],
-        )
-        whole = np.outer(taps, worth)[:, None]
-        repeats = ceil_div(int(whole.max()), (1 << (self.shape.field_bits - 1)) - 1)
-        weights = np.tile((whole + np.arange(repeats)[:, None]) // repeats, channels)[..., None]
-        window = Window((len(taps), repeats), dilation=(1, 0))
-        if axis:
-            window, weights = Window((repeats, len(taps)), dilation=(0, 1)), weights.swapaxes(0, 1)
-        stage = Stage(
-            [name], source, source.shape[:2], channels, self.plain_setup, window, channels, weights
-        )
+        source = views.woven([view for each in maps for view in each])
+        channels, kernel = maps[0][0].shape[2], (1, len(taps)) if axis else (len(taps), 1)
+        weights = np.tile(np.outer(taps, worth), channels).reshape(*kernel, -1, 1)
+        stage = Stage([name], source, source.shape[:2], channels, self.plain_setup, Window(kernel))
+        stage.groups, stage.weights = channels, weights
+        stage.limbs = ceil_div((2 * int(weights.max())).bit_length(), self.shape.field_bits)
         if raised := 128 * sum(taps) * sum(len(each) - 1 for each in maps):
             stage.rescale(raised)
         return stage

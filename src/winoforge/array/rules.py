@@ -45,9 +45,9 @@ def weighted(lowering: Lowering, layer: IntLayer, arrays: Arrays) -> Stage:
         _window(layer),
         kind.groups(layer),
         arrays.get("weights"),
-        layer.input_format.zero_point,
-        arrays.get("bias"),
-        arrays.get("shift"),
+        pad=layer.input_format.zero_point,
+        bias=arrays.get("bias"),
+        shift=arrays.get("shift"),
     )
 
 

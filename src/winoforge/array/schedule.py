@@ -80,35 +80,40 @@ class _StageWriter:
     def _multiply(
         self, rows: range, columns: range, filters: range, runs: Sequence[Sequence[Plane]]
     ) -> None:
-        stage, groups, first = self.stage, len(filters) // self.lanes, True
-        for tap, window in self.method.pieces(stage.window):
-            for number, planes in self._passes(runs, window, rows, columns, len(filters)):
-                key = tap, filters.start, number, len(planes)
-                if key not in self.weights:
-                    self.weights[key] = self.method.weights(stage, tap, planes, filters)
-                weights = self.weights[key]
-                # Weights that the FIFO holds whole need not wait behind the map.
-                early = weights.size // self.lanes <= self.shape.weight_words - BURST
-                if early:
-                    self.builder.feed(Target.WEIGHTS, weights)
-                walk = self._walk(planes, window, rows, columns)
-                if not early:
-                    self.builder.feed(Target.WEIGHTS, weights)
-                bank = self.scheduler.bank
-                self.builder.multiply(walk, self.method.mode, groups, bank, first, stage.pad)
-                first = False
-        for group in range(groups if stage.side else 0):
-            assert stage.side
-            plane = stage.side.planes[filters.start // self.lanes + group]
+        stage, groups, bank = self.stage, len(filters) // self.lanes, self.scheduler.bank
+        passes = [
+            (tap, window, number, planes)
+            for tap, window in self.method.pieces(stage.window)
+            for number, planes in self._passes(runs, window, rows, columns)
+        ]
+        for turn, (index, (tap, window, number, planes)) in product(
+            range(stage.limbs), enumerate(passes)
+        ):
+            key = tap, filters.start, number, len(planes)
+            if key not in self.weights:
+                self.weights[key] = self.method.weights(stage, tap, planes, filters)
+            weights = _limb(self.weights[key], stage.limbs - 1 - turn)
+            # Weights that the FIFO holds whole need not wait behind the map.
+            early = weights.size // self.lanes <= self.shape.weight_words - BURST
+            if early:
+                self.builder.feed(Target.WEIGHTS, weights)
+            walk = self._walk(planes, window, rows, columns)
+            if not early:
+                self.builder.feed(Target.WEIGHTS, weights)
+            first, raises = not index and not turn, not index and turn > 0
+            self.builder.multiply(walk, self.method.mode, groups, bank, first, stage.pad, raises)
+        sides = stage.side.planes[filters.start // self.lanes :][:groups] if stage.side else ()
+        for group, plane in enumerate(sides):
             box = Box.of([plane], rows, columns)
-            walk = _over(box, self.sides.bring(box))._replace(
-                inner_rows=len(rows), inner_columns=self.method.banked((1, len(columns)))[1]
+            whole = _over(box, self.sides.bring(box))
+            walk = whole._replace(
+                inner_rows=len(rows),
+                inner_columns=self.method.banked((1, len(columns)))[1],
+                inner_row_step=whole.outer_row_step,
+                inner_y_step=1,
+                inner_x_step=min(plane.pixel_pitch, box.length),
             )
-            step = min(plane.pixel_pitch, box.length)
-            walk = walk._replace(
-                inner_row_step=walk.outer_row_step, inner_y_step=1, inner_x_step=step
-            )
-            self.builder.multiply(walk, Mode.SIDE, group + 1, self.scheduler.bank, False)
+            self.builder.multiply(walk, Mode.SIDE, group + 1, bank, False)
 
     def _passes(
         self,
@@ -116,7 +121,6 @@ class _StageWriter:
         window: Window,
         rows: range,
         columns: range,
-        filters: int,
     ) -> Iterator[tuple[int, Sequence[Plane]]]:
         """The planes of each pass, with the number of those before."""
         by_time = _LONGEST_PASS // self.method.cycles((len(rows), len(columns)), self.lanes)
@@ -216,6 +220,13 @@ class _StageWriter:
         )
         words[-1, : len(bias)] = shift
         return words
+
+
+def _limb(weights: NDArray[Any], index: int) -> NDArray[Any]:
+    """Its lowest field is that signed digit of the weights, in base 256."""
+    for _ in range(index):
+        weights = (weights + 128) >> 8
+    return weights
 
 
 def _over(box: Box, placed: Placed) -> Walk:

@@ -47,6 +47,7 @@ class Stage:
     window: Window = Window()
     groups: int = 1
     weights: NDArray[Any] | None = None  # [kh][kw][cin][filters / groups]; None before training
+    limbs: int = 1  # the fields that a weight needs; each has passes of its own
     pad: int = 0
     bias: NDArray[np.int64] | None = None
     shift: NDArray[np.int64] | None = None

@@ -110,7 +110,7 @@ class _Model:
         self.requests, self.writes, self.replies = (_Queue(env) for _ in range(3))
         # By target: the words that its FIFO holds, that were asked for, that came, and that left.
         self.depths = [1 << 62, self.shape.weight_words, _PARAMETER_WORDS, _FETCH_WORDS]
-        self.claimed, self.wanted = [0] * 4, [0] * 4
+        self.claimed = [0] * 4
         self.arrived, self.taken = ([_Count(env) for _ in range(4)] for _ in range(2))
         self.filled, self.freed, self.written = (_Count(env) for _ in range(3))
         self.map_load = (
@@ -131,7 +131,7 @@ class _Model:
         queues = {Read: self.reads, Pass: self.passes, Setup: self.drains, Drain: self.drains}
         for instruction in self.program.instructions():
             operation, words = instruction.operation, self.shape.instruction_words
-            yield from self._take(_INSTRUCTIONS, words, words)
+            yield from self._take(_INSTRUCTIONS, words)
             if queue := queues.get(type(operation)):
                 yield from queue.room(_QUEUED)
                 queue.push(instruction, after=2)
@@ -169,14 +169,13 @@ class _Model:
                 yield from self.freed.reach(claimed - SLOTS)
                 if tiles:
                     for _ in range(filters):
-                        yield from self._take(Target.WEIGHTS, TILE_TAPS, TILE_TAPS)
+                        yield from self._take(Target.WEIGHTS, TILE_TAPS)
                         yield self.env.timeout(TILE_SLOTS - TILE_TAPS)
                 elif step.mode == Mode.DIAGONAL:
-                    yield from self._take(Target.WEIGHTS, 1, 1)
+                    yield from self._take(Target.WEIGHTS, 1)
                     yield self.env.timeout(filters - 1)
                 else:
-                    for _, words in _bursts(0, filters):
-                        yield from self._take(Target.WEIGHTS, words, words)
+                    yield from self._take(Target.WEIGHTS, filters)
                 self.filled.add(TILE_SLOTS if tiles else 1, after=10 if tiles else 1)
             self.blocks.popped.add()
 
@@ -203,13 +202,12 @@ class _Model:
             yield self.env.timeout(3)
             if isinstance(step, Setup):
                 setup = step
-                for _, words in _bursts(0, setup.table_words):
-                    yield from self._take(Target.PARAMETERS, words, words)
+                yield from self._take(Target.PARAMETERS, setup.table_words)
                 self.drains.popped.add()
                 continue
             if setup.parameters:
                 words = self.shape.sum_fields + 1
-                yield from self._take(Target.PARAMETERS, words, words)
+                yield from self._take(Target.PARAMETERS, words)
             rows, columns = written_shape(step, setup)
             each = prod(step.walk.counts) // (rows * columns) + pause(setup, self.shape)
             tail = 11 + (0 if step.hold else _reducing(setup, self.shape))
@@ -269,14 +267,17 @@ class _Model:
             self.requests.push((self.env.now + 1 + self.latency, target, length, last), after=0)
             yield self.env.timeout(1)
 
-    def _take(self, target: int, words: int, cycles: int) -> Process:
+    def _take(self, target: int, words: int) -> Process:
         """Words leave a FIFO as they come, but at most one in a cycle."""
-        ready = self.env.now + cycles
-        self.wanted[target] += words
-        yield from self.arrived[target].reach(self.wanted[target])
-        if ready > self.env.now:
-            yield self.env.timeout(ready - self.env.now)
-        self.taken[target].add(words)
+        arrived, taken = self.arrived[target], self.taken[target]
+        while words:
+            began = self.env.now
+            yield from arrived.reach(taken.value + 1)
+            count = min(arrived.value - taken.value, words, BURST)
+            if began + count > self.env.now:
+                yield self.env.timeout(began + count - self.env.now)
+            taken.add(count)
+            words -= count
 
     def _transfer(self, bus: simpy.Resource, words: int, to_map: bool) -> Process:
         """A word is handed over in the first of its cycles on the bus."""

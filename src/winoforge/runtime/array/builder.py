@@ -74,7 +74,14 @@ class Builder:
         self._add(Read(target, space, address, words, to), waits, space)
 
     def multiply(
-        self, walk: Walk, mode: Mode, groups: int, bank: int, first: bool, pad: int = 0
+        self,
+        walk: Walk,
+        mode: Mode,
+        groups: int,
+        bank: int,
+        first: bool,
+        pad: int = 0,
+        raises: bool = False,
     ) -> None:
         """For `Mode.SIDE`, the words go to the last of the `groups`."""
         self.counts[_PASSED] += 1
@@ -85,7 +92,7 @@ class Builder:
             self._touch(_PASSED, _BANKS, bank, 1, writes=True),
         ]
         blocks = walk.planes if mode == Mode.TILES else prod(walk.counts[:3])
-        self._add(Pass(walk, mode, groups - 1, bank, first, pad, blocks), waits)
+        self._add(Pass(walk, mode, groups - 1, bank, first, pad, blocks, raises), waits)
 
     def setup(self, setup: Setup, table: NDArray[Any] | None = None) -> None:
         if table is not None:

@@ -145,6 +145,7 @@ class Pass:
     first: bool = _bits(1)  # the sums start from zero
     pad: int = _bits(16, signed=True)
     blocks: int = _bits(21)
+    raises: bool = _bits(1)  # with fields of 8 bits: the sums so far are first multiplied by 256
 
 
 @dataclass(frozen=True)
