@@ -82,6 +82,11 @@ def plan(job: Job) -> None:
         memory_bytes=program.memory_bytes + image + result,
         layers=layers,
     )
+    if made.reason:
+        job.warn(
+            f"no pipeline fits, so this is built as an array. {made.reason}. To say that you want "
+            "that, set hardware.architecture: array."
+        )
     job.output("build/plan.json").write_text(made.model_dump_json(indent=1) + "\n", "utf-8")
     job.output(LOGIC).write_text(Logic(shape=shape).model_dump_json(indent=1) + "\n", "utf-8")
     digest = file_digest(job.inputs["network"])
