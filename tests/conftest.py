@@ -18,7 +18,8 @@ settings.load_profile("seeded")
 
 # `pytest -m quick`: the tests whose ids start like one of these. They run next to no tool.
 QUICK = (
-    *("array/test_choice", "config/", "data/", "docs/test_links", "formats/", "pipeline/", "quantize/"),
+    "array/test_choice",
+    *("config/", "data/", "docs/test_links", "formats/", "pipeline/", "quantize/"),
     *("network/test_yaml", "network/test_onnx", "network/test_lowering"),
     *("runner/test_keys", "search/test_ladder", "search/test_outline", "search/test_score"),
     *("hls/test_sources", "test_structure", "test_conformance.py::test_both"),
