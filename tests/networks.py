@@ -164,6 +164,7 @@ def finer_means():
         ((7, 7, 2), 8, 3, 2),
         ((1, 3, 3), 4, 5, 1),
         ((2, 2, 1), 7, 0, 2),
+        ((8, 8, 1), 4, -8, 3),
     ]
     return [
         int_layer("global_avg_pool", shape, bits=bits, zero_point=zero).model_copy(

@@ -58,6 +58,7 @@ def test_a_finer_mean_gives_closer_scores(tmp_path, monkeypatch):
     expected = evaluated(model, normalised(raw).transpose(0, 3, 1, 2))
     fixed, finer = quantised(trained, raw)
     assert [layer.fraction_bits for layer in fixed.graph.layers] == [0, 2, 0]
+    assert quantised(trained, raw, bits=4)[0].graph.layers[1].fraction_bits == 3
     for settings in ({"bits": 9}, {"format": "ap_fixed<8,4>"}):
         assert not quantised(trained, raw, **settings)[0].graph.layers[1].fraction_bits
     monkeypatch.setattr(convert, "with_finer_means", lambda nodes, layers: layers)

@@ -5,6 +5,7 @@ scales of the layer's input and output, and all of these are trained together.
 """
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import keras
@@ -14,17 +15,19 @@ from numpy.typing import NDArray
 
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.integer import IntLayer, IntNetwork
+from winoforge.ir.windows import patches
 from winoforge.ops.table import op_of
-from winoforge.ops.weighted import bias_bits
+from winoforge.ops.weighted import bias_bits, weighted_op
 from winoforge.quantize.calibration import Calibration
 
+_TERMS = (0, 2)  # the axes of the weights that a filter sums over
 _NEARLY_HALF = 0.49
 _CLEARLY_BETTER = 0.8  # a new shift must leave at most this share of the squared error
 
 
 @dataclass(frozen=True)
 class Rounded:
-    """Tensors. Weights are [term][filter], and the others [filter]."""
+    """Tensors. Weights are [tap][group][channel][filter], and the others [group][1][filter]."""
 
     wanted: Any  # the weights in integer steps, before rounding and clipping
     weights: Any
@@ -41,41 +44,50 @@ class Filters:
 
     def __init__(self, layer: IntLayer, start: IntNetwork, calibration: Calibration) -> None:
         self.layer, arrays = layer, start.arrays[layer.name]
-        self._shape, filters = arrays["weights"].shape, layer.output_shape[2]
+        self._shape, kind = arrays["weights"].shape, weighted_op(layer)
+        assert kind
+        groups = kind.groups(layer)
+        grouped = (prod(layer.kernel), groups, -1, self._shape[3])
+        self._by_filter, self._by_channel = (groups, 1, self._shape[3]), (groups, -1, 1)
         self._top = 1 << (layer.weight_bits - 1)
         before, after = (start.graph.scales[name] for name in (layer.inputs[0], layer.name))
         mean = calibration.tensors[layer.inputs[0]].mean / before
-        self._mean_input = mean.reshape(1, *layer.input_shape).astype(np.float32)
+        window = patches(mean.reshape(1, *layer.input_shape), layer, 0).mean(axis=(0, 1, 2))
+        self._mean_window = window.reshape(*grouped[:3], 1).astype(np.float32)
 
         # As near to the float weights as still rounds to the integers that it starts from.
-        power, whole = 2.0 ** arrays["shift"], arrays["weights"].reshape(-1, filters)
-        floats = calibration.network.arrays[layer.name]["weights"].reshape(-1, filters)
+        power, whole = 2.0 ** arrays["shift"].reshape(self._by_filter), arrays["weights"]
+        whole = whole.reshape(grouped)
+        floats = calibration.network.arrays[layer.name]["weights"].reshape(grouped)
         wanted = whole + np.clip(
             floats * before / after * power - whole, -_NEARLY_HALF, _NEARLY_HALF
         )
-        sizes = np.maximum(np.sqrt(np.square(wanted).mean(axis=0)), 1)
+        sizes = np.maximum(np.sqrt(np.square(wanted).mean(axis=_TERMS)[:, None]), 1)
         self._weight_unit = (sizes / power).astype(np.float32)
         self._mean_unit = max(float(calibration.tensors[layer.name].samples.std()) / after, 1)
-        bias = arrays["bias"] + layer.input_format.zero_point * whole.sum(axis=0)
+        bias = arrays["bias"].reshape(self._by_filter)
+        bias = bias + layer.input_format.zero_point * whole.sum(axis=_TERMS)[:, None]
         means = bias / power - layer.output_format.zero_point - 0.5
-        means += self._mean_sums(tf.constant(whole / power, tf.float32), 1.0).numpy()
+        means += (self._mean_window * whole / power).sum(axis=_TERMS)[:, None]
 
         self._powers = tf.Variable(power, dtype=tf.float32, trainable=False)  # 2**shift
         self._weights = keras.Variable(wanted / sizes, dtype="float32")
         self._means = keras.Variable(means / self._mean_unit, dtype="float32")
-        self._log_gains = keras.Variable(np.zeros(filters), dtype="float32")
+        self._log_gains = keras.Variable(np.zeros(self._by_filter), dtype="float32")
         self.variables = [self._weights, self._means, self._log_gains]
 
     def rounded(self, before: Any, after: Any) -> Rounded:
-        """`before` and `after` are how many times the input's and the output's scale have grown."""
+        """`before` and `after` say how many times each input and output channel's step grew."""
         layer, powers = self.layer, self._powers
-        gains = tf.exp(self._log_gains.value) / after
-        wanted = self._weights.value * (self._weight_unit * gains * before * powers)
+        gains = tf.exp(self._log_gains.value) / tf.reshape(after, self._by_filter)
+        wanted = self._weights.value * (
+            self._weight_unit * gains * powers * tf.reshape(before, self._by_channel)
+        )
         weights = _straight_through(tf.round, tf.clip_by_value(wanted, -self._top, self._top - 1))
         offset = self._means.value * self._mean_unit * gains + 0.5
         offset -= self._mean_sums(weights / powers, before)
         zero_points = layer.output_format.zero_point * powers
-        zero_points -= layer.input_format.zero_point * tf.reduce_sum(weights, axis=0)
+        zero_points -= layer.input_format.zero_point * tf.reduce_sum(weights, _TERMS)[:, None]
         # The largest float that is still a bias of so many bits.
         most = np.floor(np.nextafter(np.float32(2.0 ** (bias_bits(layer) - 1)), np.float32(0)))
         bias = tf.clip_by_value(offset * powers + zero_points, -most - 1, most)
@@ -87,7 +99,9 @@ class Filters:
 
         Dividing by a power of two loses nothing, so they are exact while they fit in 24 bits.
         """
-        return self._run(x, rounded.weights / self._powers, rounded.offset)
+        weights = tf.reshape(rounded.weights / self._powers, self._shape)
+        arrays = {"weights": weights, "bias": tf.reshape(rounded.offset, [-1])}
+        return op_of(self.layer).run_tensors(tf, self.layer, arrays, [x])
 
     def settle(self, rounded: Rounded, pull: Any) -> None:
         """Draws weights to their integers, or many would flip to and fro until the last step."""
@@ -101,7 +115,7 @@ class Filters:
 
         def error(factor: float) -> NDArray[Any]:
             whole = np.clip(np.rint(wanted * factor), -self._top, self._top - 1)
-            return np.asarray(np.square(whole / factor - wanted).sum(axis=0))
+            return np.asarray(np.square(whole / factor - wanted).sum(axis=_TERMS)[:, None])
 
         bar = _CLEARLY_BETTER * error(1)
         room = np.maximum(np.abs(rounded.bias.numpy()), powers) < 2.0 ** (bias_bits(self.layer) - 3)
@@ -111,16 +125,13 @@ class Filters:
     def arrays(self, rounded: Rounded) -> Arrays:
         return {
             "weights": rounded.weights.numpy().reshape(self._shape).astype(np.int16),
-            "bias": rounded.bias.numpy().astype(np.int64),
-            "shift": np.rint(np.log2(self._powers.numpy())).astype(np.int64),
+            "bias": rounded.bias.numpy().ravel().astype(np.int64),
+            "shift": np.rint(np.log2(self._powers.numpy())).ravel().astype(np.int64),
         }
 
     def _mean_sums(self, weights: Any, before: Any) -> Any:
-        return tf.reduce_mean(self._run(self._mean_input, weights, 0.0), axis=(0, 1, 2)) / before
-
-    def _run(self, x: Any, weights: Any, bias: Any) -> Any:
-        arrays = {"weights": tf.reshape(weights, self._shape), "bias": bias}
-        return op_of(self.layer).run_tensors(tf, self.layer, arrays, [x])
+        window = self._mean_window / tf.reshape(before, self._by_channel)
+        return tf.reduce_sum(window * weights, _TERMS)[:, None]
 
 
 def _straight_through(function: Any, x: Any) -> Any:

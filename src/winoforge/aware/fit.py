@@ -12,7 +12,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from winoforge.aware.floats import float_outputs
+from winoforge.aware.floats import ends_of, float_tensors
+from winoforge.aware.hints import Hints
 from winoforge.aware.history import History
 from winoforge.aware.losses import Loss
 from winoforge.aware.student import Student
@@ -55,23 +56,27 @@ def fit(
     optimizer = keras.optimizers.Adam(rate)
     optimizer.build(student.variables)
 
-    def loss_of(rounded: Any, codes: Any, x: Any) -> Any:
-        wanted = float_outputs(calibration.network, x)
-        pairs = zip(student.outputs(rounded, codes), wanted, strict=True)
-        return tf.add_n([loss(made, right) for made, right in pairs])
+    hints, (_, ends) = Hints(calibration), ends_of(graph.layers)
+
+    def losses_of(rounded: Any, codes: Any, x: Any) -> tuple[Any, Any]:
+        """Of the outputs alone, and with the hints."""
+        right = float_tensors(calibration.network, x)
+        made = student.reals(rounded, codes, (*ends, *hints.variances))
+        error = tf.add_n([loss(made[name], right[name]) for name in ends])
+        return error, hints.added_to(error, made, right)
 
     def learn(codes: Any, x: Any) -> Any:
         with tf.GradientTape() as tape:
             rounded = student.rounded()
-            error = loss_of(rounded, codes, x)
-        slopes = tape.gradient(error, student.variables, unconnected_gradients="zero")
+            error, hinted = losses_of(rounded, codes, x)
+        slopes = tape.gradient(hinted, student.variables, unconnected_gradients="zero")
         done = tf.cast(optimizer.iterations, tf.float32) / steps
         student.settle(rounded, _LAST_PULL * done**3 * optimizer.learning_rate)
-        optimizer.apply(slopes)
+        optimizer.apply([tf.convert_to_tensor(slope) for slope in slopes])
         return error
 
     learning = _on_samples(learn, graph)
-    judging = _on_samples(lambda codes, x: loss_of(student.rounded(), codes, x), graph)
+    judging = _on_samples(lambda codes, x: losses_of(student.rounded(), codes, x)[0], graph)
 
     def validation_loss() -> float:
         return sum(judging(x) * len(x) for x in validation.batches(size)) / len(validation)

@@ -18,15 +18,14 @@ _NUDGE = 1e-4  # either way, over which a function's slope is measured
 _BUILT_IN = {"none": tf.identity, "relu": tf.nn.relu, "relu6": tf.nn.relu6}
 
 
-def float_outputs(network: Lowered, x: Any) -> list[Any]:
+def float_tensors(network: Lowered, x: Any) -> dict[str, Any]:
     def compute(node: Node, inputs: list[Any]) -> Any:
         stored = network.arrays[node.name]
         arrays = {key: tf.constant(array, tf.float32) for key, array in stored.items()}
         return run_node(node, arrays, shaped(node, inputs))
 
-    nodes, ends = ends_of(network.nodes)
-    made = {INPUT: x} | {node.name: output for node, _, output in walk(nodes, x, compute)}
-    return [made[name] for name in ends]
+    nodes, _ = ends_of(network.nodes)
+    return {INPUT: x} | {node.name: output for node, _, output in walk(nodes, x, compute)}
 
 
 def ends_of(nodes: Sequence[AnyNode]) -> tuple[Sequence[AnyNode], tuple[str, ...]]:

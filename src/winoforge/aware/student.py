@@ -3,7 +3,7 @@
 A tensor holds its integers less their zero point, so that padding is zero.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,8 +16,10 @@ from winoforge.aware.floats import ends_of, run_node, shaped
 from winoforge.ir.integer import IntLayer, IntNetwork
 from winoforge.ir.node import INPUT
 from winoforge.ir.walk import walk
+from winoforge.ops.op import Tensors
 from winoforge.ops.table import op_of
 from winoforge.quantize.calibration import Calibration
+from winoforge.quantize.equalize import channel_ids
 from winoforge.quantize.reference import run_layer
 from winoforge.quantize.ties import scale_groups
 
@@ -38,27 +40,41 @@ class Student:
         for group in filter(pinned.isdisjoint, scale_groups(layers)):
             self.variables.append(keras.Variable(0.0, dtype="float32"))
             self._log_growths |= dict.fromkeys(group, self.variables[-1])
+        # As in equalisation, a channel may have a step of its own, which its readers make up for.
+        self._ids, fixed = channel_ids(calibration.network)
+        fixed[np.concatenate([self._ids[name] for name in pinned])] = True
+        self._channel_rates = np.where(fixed, 0, _SCALE_RATE).astype(np.float32)
+        self._channel_logs = keras.Variable(np.zeros(len(fixed)), dtype="float32")
+        self.variables.append(self._channel_logs)
 
     def rounded(self) -> dict[str, Rounded]:
         return {
-            name: own.rounded(self._growth(own.layer.inputs[0]), self._growth(name))
+            name: own.rounded(
+                self._growths(own.layer.inputs[0], own.layer.input_shape[2]),
+                self._growths(name, own.layer.output_shape[2]),
+            )
             for name, own in self._filters.items()
         }
 
-    def outputs(self, rounded: dict[str, Rounded], codes: Any) -> list[Any]:
-        """The real values of each output, from the input's integers."""
+    def reals(self, rounded: dict[str, Rounded], codes: Any, names: Iterable[str]) -> Tensors:
+        """The values that these tensors stand for, from the input's integers."""
 
         def compute(layer: IntLayer, inputs: list[Any]) -> Any:
             maps = shaped(layer, inputs)
             if own := self._filters.get(layer.name):
                 return _saturated(layer, own.sums(rounded[layer.name], maps[0]))
+            if op_of(layer).ties() == "scale":  # a sum of whole numbers needs no rounding
+                return _clipped(layer, op_of(layer).run_tensors(tf, layer, {}, maps))
             return self._by_reference(layer, maps)
 
         graph = self._start.graph
-        layers, ends = ends_of(graph.layers)
+        layers, _ = ends_of(graph.layers)
         given = tf.cast(codes, tf.float32) - graph.input_format.zero_point
         made = {INPUT: given} | {layer.name: x for layer, _, x in walk(layers, given, compute)}
-        return [made[name] * (graph.scales[name] * self._growth(name)) for name in ends]
+        return {
+            name: made[name] * (graph.scales[name] * self._growths(name, made[name].shape[3]))
+            for name in names
+        }
 
     def settle(self, rounded: dict[str, Rounded], pull: Any) -> None:
         for name, own in self._filters.items():
@@ -79,6 +95,12 @@ class Student:
         """Of a tensor's scale, since the start."""
         variable = self._log_growths.get(name)
         return 1.0 if variable is None else tf.exp(_SCALE_RATE * variable.value)
+
+    def _growths(self, name: str, channels: int) -> Any:
+        """Of each channel's step. Behind a flattening, the channels repeat."""
+        ids = np.resize(self._ids[name], channels)
+        logs = self._channel_rates[ids] * tf.gather(self._channel_logs.value, ids)
+        return tf.exp(logs) * self._growth(name)
 
     def _by_reference(self, layer: IntLayer, maps: Sequence[Any]) -> Any:
         """The reference gives the values, and the op's float meaning their gradients."""
@@ -107,12 +129,17 @@ class Student:
 
 def _saturated(layer: IntLayer, sums: Any) -> Any:
     """`sums` include the half that makes rounding down into rounding to nearest."""
-    zero = layer.output_format.zero_point
+    return tf.grad_pass_through(tf.floor)(_clipped(layer, sums, 0.5))
+
+
+def _clipped(layer: IntLayer, sums: Any, extra: float = 0.0) -> Any:
+    """TensorFlow's own gradient of a clip takes twice as many passes over the tensor."""
+    low, high = (end - layer.output_format.zero_point + extra for end in (layer.low, layer.high))
 
     def with_gradient(x: Any) -> Any:
-        clipped = tf.clip_by_value(x, layer.low - zero + 0.5, layer.high - zero + 0.5)
+        clipped = tf.raw_ops.ClipByValue(t=x, clip_value_min=low, clip_value_max=high)
         inside = tf.equal(x, clipped)
-        return tf.floor(clipped), lambda slope: tf.where(inside, slope, 0.0)
+        return clipped, lambda slope: slope * tf.cast(inside, tf.float32)
 
     return tf.custom_gradient(with_gradient)(sums)
 

@@ -44,9 +44,9 @@ class LayerBits(Frozen):
 
 
 class AwareSettings(Frozen):
-    epochs: int = Field(60, ge=1)
+    epochs: int = Field(32, ge=1)
     batch_size: int = Field(32, ge=1)
-    learning_rate: float = Field(0.006, gt=0, le=1)  # its peak, as a share of a filter's weights
+    learning_rate: float = Field(0.003, gt=0, le=1)  # its peak, as a share of a filter's weights
     flip: bool = True  # left to right
     shift: float = Field(0.125, ge=0, le=0.5)  # of the image's side, either way
     # Sums are split by thread, so the count is part of the result.

@@ -18,7 +18,16 @@ from winoforge.ir.node import Node
 from winoforge.ir.windows import patches
 from winoforge.ops.draft import Draft
 from winoforge.ops.gaps import without_gaps
-from winoforge.ops.op import Channels, Example, Floats, KerasSite, Width
+from winoforge.ops.op import (
+    Channels,
+    Example,
+    Floats,
+    KerasSite,
+    Tensors,
+    Width,
+    dilated_tensor,
+    padded_tensor,
+)
 from winoforge.ops.sliding import Dilating
 from winoforge.ops.weighted import Weighted, requantize
 
@@ -101,6 +110,15 @@ class GroupedConv(Dilating, Weighted):
     @classmethod
     def run_float(cls, node: Node, arrays: Arrays, maps: Sequence[Floats]) -> NDArray[Any]:
         return np.asarray(_sums(node, maps[0], arrays["weights"], 0) + arrays["bias"])
+
+    @classmethod
+    def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
+        # On a CPU, TensorFlow's own grouped convolution has no gradients.
+        inputs = tf.split(padded_tensor(tf, node, maps[0]), node.groups, axis=3)
+        kernels = tf.split(dilated_tensor(tf, node, arrays["weights"]), node.groups, axis=2)
+        pairs = zip(inputs, kernels, strict=True)
+        sums = [tf.nn.conv2d(x, kernel, node.stride, "VALID") for x, kernel in pairs]
+        return tf.concat(sums, axis=3) + arrays["bias"]
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

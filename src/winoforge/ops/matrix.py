@@ -53,10 +53,13 @@ class Matrix(Weighted):
 
     @classmethod
     def run_tensors(cls, tf: Any, node: Node, arrays: Tensors, maps: Sequence[Any]) -> Any:
-        # If it is given the padding, TensorFlow takes a slow way to the gradients.
-        x = padded_tensor(tf, node, maps[0])
+        # If it is given the padding in numbers, TensorFlow takes a slow way to the gradients.
+        centred = tuple(pad for side in node.span for pad in ((side - 1) // 2, side // 2))
+        same = node.stride == (1, 1) and node.padding == centred
+        x = maps[0] if same else padded_tensor(tf, node, maps[0])
         weights = dilated_tensor(tf, node, arrays["weights"])
-        return tf.nn.conv2d(x, weights, node.stride, "VALID") + arrays["bias"]
+        sums = tf.nn.conv2d(x, weights, node.stride, "SAME" if same else "VALID")
+        return tf.nn.bias_add(sums, arrays["bias"])
 
     @classmethod
     def run_integer(cls, layer: IntLayer, arrays: Arrays, maps: Sequence[Codes]) -> Integers:

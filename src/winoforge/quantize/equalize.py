@@ -35,7 +35,7 @@ _NOISIER = 3  # one scale for all the input's channels may make a sum this many 
 def equalize(calibration: Calibration) -> Calibration:
     """The same function, with its statistics rescaled to match."""
     network = calibration.network
-    ids, pinned = _channel_ids(network)
+    ids, pinned = channel_ids(network)
     reach, arrays = _reach(calibration, ids, len(pinned))
     if calibration.input_range or not _needs_gains(calibration, ids, arrays):
         pinned[ids[INPUT]] = True
@@ -90,7 +90,7 @@ def _needs_gains(calibration: Calibration, ids: dict[str, Ids], arrays: dict[str
     return False
 
 
-def _channel_ids(network: Lowered) -> tuple[dict[str, Ids], NDArray[np.bool_]]:
+def channel_ids(network: Lowered) -> tuple[dict[str, Ids], NDArray[np.bool_]]:
     """Numbers each tensor's channels. Equal numbers share a gain; a pinned one's gain is 1."""
     count = network.input_shape[2]
     ids = {INPUT: np.arange(count)}

@@ -6,7 +6,7 @@ Weights have no say here, so that training again leaves the logic as it is.
 from collections.abc import Mapping, Sequence
 from math import inf, prod
 
-from winoforge.config.quantize import QuantizeSettings
+from winoforge.config.quantize import MIN_BITS, QuantizeSettings
 from winoforge.ir.integer import Format, IntLayer, Range
 from winoforge.ir.node import INPUT, Node
 from winoforge.ir.walk import walk
@@ -17,6 +17,7 @@ from winoforge.quantize.widths import Widths, widths_for
 
 _NARROW_BITS = 8  # wider tensors have codes to spare
 _TWO_BITS_CELLS = 48  # the mean of so many is quieter than one value by well over two bits
+_THREE_BITS_CELLS = 64  # only at the fewest bits, where the mean would use a few of its codes
 
 
 def integer_layers(
@@ -57,7 +58,7 @@ def with_finer_means(nodes: Sequence[Node], layers: Sequence[IntLayer]) -> tuple
     Where it is not smaller, their step is made coarser, and averaging takes that noise out again.
     That is no option for a map that anything else reads, or whose range is given.
     """
-    bounds, grids, finer = tensor_bounds(nodes, None), tensor_grids(nodes), {}
+    bounds, grids, finer = tensor_bounds(nodes, None), tensor_grids(nodes), set()
     for group in () if is_exact(nodes) else scale_groups(nodes):
         inner = {n for node in nodes if node.name in group for n in node.inputs}
         averages = final_averages(nodes, group)
@@ -66,13 +67,20 @@ def with_finer_means(nodes: Sequence[Node], layers: Sequence[IntLayer]) -> tuple
         for node in averages:
             calibrated = bounds[node.name][1] == inf or len(grids.keys() & group) > 1
             if calibrated and node.name not in inner:
-                finer[node.name] = 2 if prod(node.input_shape[:2]) >= _TWO_BITS_CELLS else 1
+                finer.add(node.name)
     return tuple(
-        layer.model_copy(update={"fraction_bits": finer[layer.name]})
+        layer.model_copy(update={"fraction_bits": _fraction_bits(layer)})
         if layer.name in finer and layer.output_format.bits <= _NARROW_BITS
         else layer
         for layer in layers
     )
+
+
+def _fraction_bits(mean: IntLayer) -> int:
+    cells = prod(mean.input_shape[:2])
+    if cells >= _THREE_BITS_CELLS and mean.output_format.bits <= MIN_BITS:
+        return 3
+    return 2 if cells >= _TWO_BITS_CELLS else 1
 
 
 def tensor_formats(

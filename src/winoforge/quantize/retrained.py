@@ -6,20 +6,24 @@ import numpy as np
 
 from winoforge.ir.integer import IntNetwork
 from winoforge.network.lower import Lowered
+from winoforge.ops.weighted import weighted_op
 
 
 def with_weights_of(fixed: IntNetwork, network: Lowered) -> Lowered:
     """`quantize.aware` moves every weight, so a layer's error is measured against this."""
     arrays, scales = dict(network.arrays), fixed.graph.scales
-    for layer in (layer for layer in fixed.graph.layers if layer.weight_bits):
+    for layer in fixed.graph.layers:
+        if not (kind := weighted_op(layer)):
+            continue
         own = fixed.arrays[layer.name]
-        weights, powers = own["weights"].reshape(-1, len(own["bias"])), 2.0 ** own["shift"]
-        bias = own["bias"] + layer.input_format.zero_point * weights.sum(axis=0, dtype=np.int64)
+        weights, powers = own["weights"], 2.0 ** own["shift"]
+        totals = kind.reduced(layer, weights.sum(axis=(0, 1), dtype=np.int64), np.add)
+        bias = own["bias"] + layer.input_format.zero_point * totals
         # The shift rounds down, by this much on average.
         bias = (bias - (powers - 1) / 2) / powers - layer.output_format.zero_point
-        weights = weights / powers * scales[layer.name] / scales[layer.inputs[0]]
+        steps = scales[layer.name] / scales[layer.inputs[0]] / powers
         arrays[layer.name] = {
-            "weights": weights.reshape(own["weights"].shape).astype(np.float32),
+            "weights": (weights * kind.by_filter(steps, weights)).astype(np.float32),
             "bias": (bias * scales[layer.name]).astype(np.float32),
         }
     return replace(network, arrays=arrays)
