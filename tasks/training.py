@@ -28,7 +28,7 @@ def steps(context: Context) -> Iterator[Step]:
             summary="Read the trained model file",
             run="winoforge.frontends.stage:import_model",
             modules=OPS.modules(),
-            params={"outputs": list(project.outputs)},
+            params={"outputs": list(project.outputs), "input_size": list(project.input_size)},
             inputs={"model": Path(outline.trained_file)},
             listed_files=outline.weight_files,
             outputs=[IMPORTED],

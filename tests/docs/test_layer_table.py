@@ -20,7 +20,7 @@ ROWS = {
     "Convolution": "conv|depthwise",
     "Dense": "dense|gemm|matmul|fully",
     "Pooling": "pool|reduce|^mean",
-    "Upsampling": "upsampl|resize|bilinear",
+    "Upsampling": "upsampl|resiz|bilinear|tile|^expand$|broadcast|tospace",
     "Softmax": "softmax",
     "Activation": "[ei]lu|sigmoid|tanh|swish|mish|soft|plus|^exp(onential)?$|erf|abs|square|pow"
     "|clip|activation|logistic",
@@ -28,7 +28,7 @@ ROWS = {
     "Arithmetic": "^add|^su[bm]|^mul|div|^neg|average|^max|^min",
     "Joining": "concat|interleave|^pack|outputs",
     "Parts": "crop|slice|split|gather|getitem",
-    "Shape": "pad|shape|flatten|squeeze|transpose|permute|expand",
+    "Shape": "pad|shape|flatten|squeeze|transpose|permute|expand|todepth",
     "Others": "",
 }
 

@@ -67,6 +67,44 @@ def test_a_nested_model_as_keras_2_saved_it(tmp_path):
     assert {name: arrays["kernel"].item() for name, arrays in weights.items()} == {"d": 2, "d_1": 3}
 
 
+WHOLE = dict.fromkeys(("start", "stop", "step"))
+# Each as Keras 2 saves it: the function, its keywords, which of its outputs, and what it means.
+RAW_CALLS = [
+    ("__operators__.getitem", {"slice_spec": [WHOLE, WHOLE | {"start": 1}]}, 0, lambda x: x[:, 1:]),
+    ("split", {"num_or_size_splits": [1, -1, 1], "axis": 2}, 1, lambda x: x[:, :, 1:-1]),
+    ("math.multiply", {"y": [1.0, -2.0], "name": None}, 0, lambda x: x * [1, -2]),
+    ("math.reduce_mean", {"axis": [1, 2], "keepdims": True}, 0, lambda x: x.mean((1, 2))),
+    ("nn.leaky_relu", {"alpha": 0.1}, 0, lambda x: np.maximum(x, x / 10)),
+    ("image.resize", {"size": [6, 4], "method": "nearest"}, 0, lambda x: x.repeat(2, 1)),
+    ("concat", {"axis": -1}, 0, lambda x: np.concatenate([x, x], 3)),
+]
+
+
+@pytest.mark.parametrize(("function", "keywords", "piece", "meaning"), RAW_CALLS)
+def test_a_raw_operation_as_keras_2_saved_it(function, keywords, piece, meaning, tmp_path):
+    shape, call = {"batch_input_shape": [None, 3, 4, 2]}, ["x", 0, 0, keywords]
+    raw = {"class_name": "TFOpLambda", "name": "y", "config": {"function": function}}
+    config = {
+        "layers": [
+            {"class_name": "InputLayer", "name": "x", "config": shape},
+            raw | {"inbound_nodes": [[call, call] if function == "concat" else call]},
+        ],
+        "input_layers": [["x", 0, 0]],
+        "output_layers": [["y", 0, piece]],
+    }
+    with h5py.File(tmp_path / "old.h5", "w") as file:
+        file.attrs["model_config"] = json.dumps({"class_name": "Functional", "config": config})
+    x = normalised(pixels((3, 4, 2))) - 0.5
+    assert_float_matches(load_model(tmp_path / "old.h5"), x, meaning(x).reshape(len(x), -1))
+
+
+def test_a_transposed_convolution_of_keras_2_2_has_no_dilation_rate(tmp_path):
+    model, x = make_model(MAP, L.Conv2DTranspose(2, 2, 2)), normalised(pixels(MAP))
+    model.save(path := tmp_path / "m.h5")
+    rewrite_config(path, lambda layers: layers[1]["config"].pop("dilation_rate"))
+    assert_float_matches(load_model(path), x, keras_scores(model, x))
+
+
 def test_hdf5_under_the_name_keras_opens(model, h5):
     x = normalised(pixels(MAP))
     assert_float_matches(load_model(h5.rename(h5.with_name("M.KERAS"))), x, keras_scores(model, x))

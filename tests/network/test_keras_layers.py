@@ -70,6 +70,26 @@ def test_slices_splits_and_functions_of_keras_ops(tmp_path):
     assert_float_matches(imported(model, tmp_path / "m.keras"), x, keras_scores(model, x))
 
 
+def test_keras_ops_that_pool_pad_resize_and_move_values(tmp_path):
+    def apply(x):
+        ops = keras.ops
+        y = L.Conv2D(4, 1)(x)
+        parts = [
+            y * ops.mean(y, axis=(1, 2), keepdims=True),
+            ops.squeeze(ops.expand_dims(ops.max(y, axis=(1, 2)), 1), 1),
+            ops.reshape(ops.clip(y, -0.2, 0.3), (-1, 8, 12)) / np.arange(1.0, 13, dtype="float32"),
+            ops.pad(ops.maximum(y, 0.1), [[0, 0], [1, 0], [0, 0], [2, 4]]),
+            L.Resizing(9, 7)(y),
+            ops.image.resize(y, (12, 4), "nearest"),
+            ops.depth_to_space(y, 2),
+            ops.space_to_depth(y, 2),
+        ]
+        return L.Concatenate()([L.Flatten()(part) for part in parts])
+
+    model, x = make_model((6, 4, 2), apply), normalised(pixels((6, 4, 2)))
+    assert_float_matches(imported(model, tmp_path / "m.keras"), x, keras_scores(model, x))
+
+
 def test_a_spelled_out_activation_becomes_one_table(tmp_path):
     def apply(x):
         x = L.Conv2D(2, 1)(x)
@@ -177,5 +197,6 @@ def test_the_input_must_be_single_and_fixed(tmp_path):
     a, b = keras.Input((2,), name="a"), keras.Input((2,), name="b")
     with pytest.raises(WinoforgeError, match=r"has 2 inputs \('a', 'b'\)"):
         imported(keras.Model([a, b], L.Add()([a, b])), tmp_path / "m.keras")
-    with pytest.raises(WinoforgeError, match=r"input shape \[None, None, 4, 1\] is not fixed"):
+    with pytest.raises(WinoforgeError, match=r"input shape \[\?, 4, 1\] is not fixed"):
         imported(make_model((None, 4, 1), L.Conv2D(1, 1)), tmp_path / "m.h5")
+    assert load_model(tmp_path / "m.h5", input_size=[9]).network.input_shape == (9, 4, 1)

@@ -190,9 +190,10 @@ REFUSED = {
     "attribute novelty=1": lambda g, x: g.Relu(x, novelty=1, **NAMED),
     "dilations": lambda g, x: g.MaxPool(x, kernel_shape=[2, 2], dilations=[2, 2], **NAMED),
     "mode='reflect'": lambda g, x: g.Pad(x, [0, 0, 1, 1] * 2, mode="reflect", **NAMED),
-    "padding the channels": lambda g, x: g.Pad(
-        g.Conv(x, g.w(2, 2, 1, 1)), [0, 1, 0, 0] * 2, **NAMED
-    ),
+    "only an axis of size 1": lambda g, x: g.Tile(x, [1, 1, 2, 1], **NAMED),
+    "must fit its input": lambda g, x: g.SpaceToDepth(x, blocksize=2, **NAMED),
+    "only as a step of an activation": lambda g, x: g.Log(g.Add(g.Exp(x), 2.0), **NAMED),
+    "left to the host": lambda g, x: g.ArgMax(x, axis=1, **NAMED),
     "by a computed value": lambda g, x: g.Div(x, x, **NAMED),
     "one constant number": lambda g, x: g.Max(x, g.w(2, 1, 1), **NAMED),
     "lower bound below the upper": lambda g, x: g.Clip(x, 2.0, 1.0, **NAMED),
@@ -225,9 +226,12 @@ def test_a_huge_constant_is_refused_before_it_is_made(tmp_path):
 
 
 def test_the_input_must_be_fixed_and_a_classifiers_output_in_stream_order(tmp_path):
-    with pytest.raises(WinoforgeError, match="a fixed size on every other axis"):
+    with pytest.raises(WinoforgeError, match=r"\[2, \?, 5\] is not fixed.*`input_size: \[96\]`"):
         imported(make(lambda g, x: g.Relu(x), (2, "height", 5)), tmp_path)
+    assert load_model(tmp_path / "m.onnx", input_size=[7]).network.input_shape == (7, 5, 2)
     imported(make(lambda g, x: g.Conv(x, g.w(2, 2, 1, 1))), tmp_path)
+    with pytest.raises(WinoforgeError, match=r"input_size: .* fixed at \[2, 6, 5\] already"):
+        load_model(tmp_path / "m.onnx", input_size=[7])
     with pytest.raises(WinoforgeError, match="a map, not a row of scores"):
         load_model(tmp_path / "m.onnx", classes=60)
 

@@ -37,6 +37,25 @@ def transposed(kernel, **options):
     return lambda g, x: g.ConvTranspose(x, g.w(4, 3, *kernel), g.w(3), **options)
 
 
+def mixed(g, x):
+    """Behind a convolution, the order of the stream is settled."""
+    return g.Conv(x, g.w(8, 4, 1, 1))
+
+
+def shuffled(g, x, groups):
+    by_group = g.Reshape(mixed(g, x), [0, groups, -1, 6, 5])
+    return g.Reshape(g.Transpose(by_group, perm=[0, 2, 1, 3, 4]), [0, -1, 6, 5])
+
+
+def pixel_shuffle(g, x):
+    blocks = g.Transpose(g.Reshape(mixed(g, x), [0, 2, 2, 2, 6, 5]), perm=[0, 1, 4, 2, 5, 3])
+    return g.MaxPool(g.Reshape(blocks, [0, 2, 12, 10]), kernel_shape=[3, 3])
+
+
+def by_anchor(g, x):
+    return g.Transpose(g.Reshape(mixed(g, x), [0, 2, 4, 6, 5]), perm=[0, 1, 3, 4, 2])
+
+
 CASES = {
     **{
         op: lambda g, x, op=op: getattr(g, op)(x)
@@ -81,6 +100,22 @@ CASES = {
     "transposed, cut unevenly": transposed((4, 1), strides=[3, 2], pads=[5, 0, 1, 0]),
     "transposed, SAME_UPPER": transposed((3, 4), strides=[2, 2], auto_pad="SAME_UPPER"),
     "transposed, SAME_LOWER": transposed((3, 4), strides=[2, 2], auto_pad="SAME_LOWER"),
+    "more channels": lambda g, x: g.Pad(mixed(g, x), [0, 2, 1, 0, 0, 4, 0, 0]),
+    "shuffle": lambda g, x: g.Conv(shuffled(g, x, 4), g.w(2, 4, 2, 2), group=2),
+    "shuffle and split": lambda g, x: g.Sub(*halves(g, shuffled(g, x, 2), axis=1, num_outputs=2)),
+    "every other channel": lambda g, x: g.Gather(
+        g.Reshape(mixed(g, x), [0, 4, 2, 6, 5]), 1, axis=2
+    ),
+    "part of each anchor": lambda g, x: g.Slice(by_anchor(g, x), [1, 1], [3, 6], [4, 2], [1, 2]),
+    "pixel shuffle": pixel_shuffle,
+    "depth to space": lambda g, x: g.DepthToSpace(mixed(g, x), blocksize=2),
+    "depth to space, by plane": lambda g, x: g.DepthToSpace(mixed(g, x), blocksize=2, mode="CRD"),
+    "space to depth": lambda g, x: g.SpaceToDepth(g.Pad(x, [0] * 7 + [1]), blocksize=3),
+    "expanded gate": lambda g, x: g.Mul(x, g.Expand(g.GlobalMaxPool(x), [1, 6, 5])),
+    "repeated": lambda g, x: g.Tile(g.Unsqueeze(mixed(g, x), [3, 5]), [1, 1, 1, 2, 1, 3]),
+    "halved": lambda g, x: linear(g, x, "half_pixel", [1.0, 1, 0.5, 1]),
+    "every third row": lambda g, x: g.Resize(x, "", "", [3, 4, 2, 10], mode="nearest"),
+    "by a rounded scale": lambda g, x: linear(g, x, "asymmetric", [1.0, 1, 1, 7.0000005 / 5]),
     "groups and dilation": lambda g, x: g.Conv(x, g.w(6, 2, 2, 2), group=2, dilations=[3, 2]),
 }
 
@@ -112,6 +147,9 @@ SPELLED = [
     ("hard_swish", lambda g, x: g.Div(g.Mul(x, g.Clip(g.Add(x, 3.0), 0.0, 6.0)), 6.0)),
     ("gelu", lambda g, x: g.Mul(g.Mul(x, g.Add(g.Erf(g.Div(x, 2**0.5)), 1.0)), 0.5)),
     ("gelu_tanh", lambda g, x: g.Mul(g.Mul(x, 0.5), g.Add(g.Tanh(cubic(g, x)), 1.0))),
+    ("softplus", lambda g, x: g.Log(g.Add(g.Exp(x), 1.0))),
+    ("softsign", lambda g, x: g.Div(x, g.Add(g.Abs(x), 1.0))),
+    ("elu", lambda g, x: g.Where(g.Greater(x, 0.0), x, g.Mul(g.Elu(x), 0.3))),
     ("mish", lambda g, x: g.Mul(x, g.Tanh(g.Softplus(x)))),
 ]
 

@@ -12,6 +12,7 @@ from winoforge.errors import WinoforgeError
 from winoforge.frontends.load import load_model
 from winoforge.network.evaluate import run_float
 from winoforge.network.lower import lower
+from winoforge.objectives.pixels import Pixels
 from winoforge.runtime.outputs import parts_of
 
 RAW = pixels((6, 4, 2))
@@ -68,3 +69,21 @@ def test_no_cut_is_offered_where_nothing_can_be_built(tmp_path):
     with pytest.raises(WinoforgeError, match="CumSum") as refusal:
         imported(make(lambda g, x: g.Relu(g.CumSum(x, 1))), tmp_path)
     assert "outputs:" not in str(refusal.value)
+
+
+def test_no_cut_is_offered_at_the_input_once_it_is_scaled(tmp_path):
+    def build(g, x):
+        return g.Add(g.CumSum(g.Mul(x, 2.0), 1), g.Conv(x, g.w(2, 2, 1, 1)))
+
+    with pytest.raises(WinoforgeError, match=r'outputs: \["Conv2"\]'):
+        imported(make(build), tmp_path)
+
+
+def test_a_mask_is_not_read_from_a_map_whose_pixels_the_host_would_move(tmp_path):
+    def described(build):
+        return Pixels(imported(make(build), tmp_path).network.described_outputs(), ())
+
+    assert len(described(lambda g, x: g.Conv(x, g.w(3, 2, 1, 1))).class_names()) == 3
+    turned = described(lambda g, x: g.Transpose(g.Conv(x, g.w(3, 2, 1, 1)), perm=[0, 1, 3, 2]))
+    with pytest.raises(WinoforgeError, match="move its pixels"):
+        turned.class_names()

@@ -172,7 +172,10 @@ def test_a_clip_between_the_two_quantisers_gives_a_narrower_width(tmp_path):
         (lambda g, x: quant(g, x, 0.1, 2.5), "one whole number of bits"),
         (lambda g, x: g.Relu(g.QuantizeLinear(x, 0.1)), "Relu works on the integers"),
         (lambda g, x: g.QuantizeLinear(x, 0.1), "this output holds integers"),
-        (lambda g, x: g.MultiThreshold(x, g.w(2, 3), domain=QONNX), "MultiThreshold is a custom"),
+        (
+            lambda g, x: g.MultiThreshold(x, g.w(2, 3), domain=QONNX),
+            "MultiThreshold is not supported: FINN makes it",
+        ),
     ],
 )
 def test_what_cannot_be_kept_is_refused(build, message, tmp_path):
@@ -209,3 +212,22 @@ def test_a_binary_network_goes_through_both_engines(tmp_path, monkeypatch):
     assert widths(IntNetwork.load(tmp_path / "build/quantized.npz")) == NARROW["w1a1"][1]
     run = doit("quantize", train={"epochs": 1})
     assert run.returncode and "is quantised below 8 bits" in run.stdout + run.stderr
+
+
+def test_qonnx_operators_with_their_channels_last(tmp_path):
+    def build(g, x):
+        last = {"domain": "qonnx.custom_op.channels_last"}
+        window = {"kernel_shape": [2, 3], "pads": [0, 1, 0, 1], "strides": [1, 1]}
+        x = quant(g, g.Transpose(x, perm=[0, 2, 3, 1]), 0.11, 4)
+        weights = quant(g, g.w(4, 2, 3, 2), 0.13, 4)
+        x = g.Conv(x, weights, dilations=[1, 1], group=1, **window, **last)
+        x = g.BatchNormalization(x, *g.w(3, 4), g.w(4) ** 2 + 1, epsilon=0.1, momentum=0.9, **last)
+        return g.dense(g.MaxPool(x, **window, **last), 80)
+
+    model, shapes = model_of(build), [(1, 6, 5, 2), (4, 2, 3, 2), (1, 5, 5, 4), (1, 5, 5, 4)]
+    model.opset_import.append(helper.make_opsetid("qonnx.custom_op.channels_last", 13))
+    for node, sizes in zip(model.graph.node[1:], shapes, strict=False):  # its executor needs them
+        described = helper.make_tensor_value_info(node.output[0], TensorProto.FLOAT, sizes)
+        model.graph.value_info.append(described)
+    found = run_float(lower(imported(model, tmp_path)), normalised(RAW[:2]))
+    assert_close(found, in_qonnx(model, X[:2]), 2e-5)

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tests.network.compare import assert_close, assert_float_matches, normalised, pixels
 from tests.network.quantised_files import quantised, widths
-from tests.network.tflite_files import File, interpreted
+from tests.network.tflite_files import File, interpreted, schema
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.load import load_model
 from winoforge.network.evaluate import run_float
@@ -61,7 +61,28 @@ def transposed_conv(padding, kernel, sizes):
     return build
 
 
+def pruned(f):
+    """Its rows keep some blocks of two weights."""
+    weights = f.w(4, 2)
+    levels = [schema.DimensionMetadataT() for _ in range(5)]
+    for level, size in zip(levels, (3, 1, 1, 0, 2), strict=True):
+        level.denseSize = size
+    listed = levels[3]
+    listed.format, listed.arraySegmentsType, listed.arrayIndicesType = 1, 1, 3
+    listed.arraySegments, listed.arrayIndices = schema.Int32VectorT(), schema.Uint8VectorT()
+    listed.arraySegments.values, listed.arrayIndices.values = [0, 1, 3, 4], [1, 0, 1, 0]
+    tensor, layout = f.graph.tensors[weights], schema.SparsityParametersT()
+    layout.traversalOrder, layout.blockMap, layout.dimMetadata = [0, 1, 2, 3, 4], [3], levels
+    tensor.shape, tensor.sparsity = [3, 1, 1, 4], layout
+    return conv(f, f.op("DENSIFY", [weights], (3, 1, 1, 4), batch=()), (6, 5, 3), **window())
+
+
 CASES = {
+    "pruned": pruned,
+    "more channels": lambda f: f.op("PAD", [f.x, f.k([[0, 0]] * 3 + [[0, 3]])], (6, 5, 7)),
+    "depth to space": lambda f: f.op(
+        "DEPTH_TO_SPACE", [f.x], (12, 10, 1), "DepthToSpace", blockSize=2
+    ),
     "conv": lambda f: conv(f, f.w(3, 3, 2, 4), (3, 5, 3), **window(SAME, 2, 1, fused=3)),
     "grouped": lambda f: conv(f, f.w(6, 1, 1, 2), (6, 5, 6), **window(fused=2)),
     "dilated": lambda f: conv(f, f.w(2, 2, 2, 4), (4, 4, 2), dilationHFactor=2, **window(VALID)),
@@ -105,7 +126,7 @@ CASES = {
     "prelu": lambda f: f.op("PRELU", [f.x, f.w(1, 1, 4)], MAP),
     **{
         kind: lambda f, kind=kind: f.op(kind, [f.x], MAP)
-        for kind in ("RELU", "RELU6", "RELU_N1_TO_1", "LOGISTIC")
+        for kind in ("RELU", "RELU6", "RELU_N1_TO_1", "LOGISTIC", "ABS", "EXP", "SQUARE")
     },
     "transposed same": transposed_conv(SAME, (3, 4), (12, 10, 2)),
     "transposed valid": transposed_conv(VALID, (3, 2), (13, 10, 2)),
@@ -136,11 +157,46 @@ def test_a_float_operator_gives_what_the_interpreter_gives(case, tmp_path):
     assert_float_matches(load_model(path), x, interpreted(path, x))
 
 
+def test_what_the_converter_makes_of_dilation_upsampling_and_activations(tmp_path):
+    """With an open batch it spells all of these out, and states wrong shapes behind a TILE."""
+    layers, given = keras.layers, keras.Input((None, 5, 2))
+    x = layers.Conv2D(2, 3, padding="same", bias_initializer="ones")(given)
+    grown = layers.Conv2DTranspose(1, 3, 2, "same")(layers.UpSampling2D((2, 3))(x))
+    parts = [grown, *(layers.Activation(name)(x) for name in ("selu", "softplus", "mish"))]
+    fixed = keras.Input((6, 5, 2))
+    dilated = layers.DepthwiseConv2D(3, padding="same", dilation_rate=(2, 3))(fixed)
+    causal = layers.Conv1D(2, 3, padding="causal", dilation_rate=4)(
+        layers.Reshape((30, 2))(dilated)
+    )
+    x = normalised(pixels((6, 5, 2), 3)) * 6 - 3
+    joined = layers.Concatenate(axis=1)([layers.Reshape((-1, 5))(part) for part in parts])
+    for model, size in ((keras.Model(given, joined), [6]), (keras.Model(fixed, causal), [])):
+        (path := tmp_path / "m.tflite").write_bytes(
+            tf.lite.TFLiteConverter.from_keras_model(model).convert()
+        )
+        trained = load_model(path, input_size=size)
+        assert_float_matches(trained, x, np.reshape(model(x), (len(x), -1)))
+    assert [node.dilation for node in lower(trained).nodes if node.op != "max_pool"] == [
+        (2, 3),
+        (1, 4),
+    ]
+
+
+def test_mediapipes_transposed_convolution_is_the_usual_one_with_a_bias(tmp_path):
+    usual, own = File(6, 4, 4), File(6, 4, 4)
+    path = usual.save(tmp_path / "usual.tflite", transposed_conv(SAME, (2, 2), (12, 8, 2))(usual))
+    made = own.op("Convolution2DTransposeBias", [own.x, own.w(2, 2, 2, 4), own.w(2)], (12, 8, 2))
+    own.graph.operators[0].customOptions = np.array([1, 2, 2], "<i4").view(np.uint8)
+    own.save(tmp_path / "own.tflite", own.op("RELU", [made], (12, 8, 2)))
+    x = normalised(pixels((6, 4, 4), 3))
+    assert_float_matches(load_model(tmp_path / "own.tflite"), x, interpreted(path, x))
+
+
 @pytest.mark.parametrize(
     ("kind", "reason"),
     [
         ("ARG_MAX", "ARG_MAX is not supported: choosing among the results is left to the host"),
-        ("COS", "COS is not supported: no layer computes it. These are: ADD, "),
+        ("COS", "COS is not supported: no layer computes it. These are: ABS, ADD, "),
         ("TFLite_Detection_PostProcess", "TFLite_Detection_PostProcess is a custom operator"),
     ],
 )

@@ -39,6 +39,14 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         metavar="TENSOR",
         help="cut a trained model here, as `outputs` in project.yaml does; may be repeated",
     )
+    parser.add_argument(
+        "--input-size",
+        nargs="+",
+        type=int,
+        default=[],
+        metavar="SIZE",
+        help="the sizes that a trained model leaves open, as `input_size` in project.yaml",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     parser.add_argument(
         "--bits",
@@ -62,7 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
     from winoforge.frontends.load import load_model, model_path
     from winoforge.search.characterise import characterise
 
-    model = load_model(model_path(Path(), arguments.model), outputs=arguments.outputs)
+    path = model_path(Path(), arguments.model)
+    model = load_model(path, outputs=arguments.outputs, input_size=arguments.input_size)
     facts = characterise(model, arguments.bits, arguments.weights)
     if arguments.json:
         print(json.dumps(facts.model_dump(exclude_none=True), indent=2))

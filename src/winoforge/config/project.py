@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from winoforge.config.dataset import DatasetSettings
 from winoforge.config.executor import ExecutorSettings
@@ -21,6 +21,7 @@ class Project(Frozen):
     objective: Literal["classes", "values", "pixels"] = "classes"
     dataset: DatasetSettings
     model: str
+    input_size: tuple[PositiveInt, ...] = ()  # the sizes that a trained model's input leaves open
     outputs: tuple[str, ...] = ()  # the tensors at which a trained model is cut
     train: TrainSettings | None = None
     search: SearchSettings | None = None

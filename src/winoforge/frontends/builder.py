@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from math import inf, prod
 from typing import Any, NamedTuple
 
@@ -9,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import ValidationError
 
-from winoforge.errors import WinoforgeError
 from winoforge.frontends.spelled_out import spelled_function
 from winoforge.ir.bundle import Arrays
 from winoforge.ir.geometry import Shape, as_shape
@@ -18,10 +18,12 @@ from winoforge.ir.node import INPUT
 from winoforge.network.check import check_layer_count, check_map, check_parameter_count
 from winoforge.network.graph import Network, TrainedNetwork
 from winoforge.ops.activation import Activation
+from winoforge.ops.concat import Concat
 from winoforge.ops.dropout import Dropout
 from winoforge.ops.multiply import Multiply
 from winoforge.ops.op import Op, refusal
 from winoforge.ops.outputs import Outputs
+from winoforge.ops.requantize import Requantize
 from winoforge.ops.rescale import Rescale
 from winoforge.ops.reshape import Reshape
 from winoforge.ops.table import OPS
@@ -30,6 +32,9 @@ from winoforge.runtime.outputs import Output, places
 # What reading a damaged or hand-made description raises.
 MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _FAR_BOUND = 100.0  # of a clip: well beyond what a layer usually gives
+
+
+Loops = tuple[tuple[int, int], ...]
 
 
 class Unsupported(Exception):
@@ -71,6 +76,7 @@ class Builder:
         self.shapes: dict[str, Shape] = {INPUT: as_shape(input_sizes)}
         self.layers: dict[str, Op] = {}
         self.weights: dict[str, Arrays] = {}
+        self.reordered: dict[tuple[str, Loops], str] = {}  # so that all readers share the layers
         self.parameters = 0
         check_map(INPUT, self.shapes[INPUT])
 
@@ -150,6 +156,11 @@ class Builder:
             for axis, cut in cuts.items()
             if range(sizes[axis])[cut] != range(sizes[axis])
         }
+        if list(fields) == ["channels"] and isinstance(joined := self.layers.get(source), Concat):
+            ends = accumulate(self.shapes[each][2] for each in joined.inputs)
+            for each, end in zip(joined.inputs, ends, strict=True):
+                if range(sizes[2])[cuts[2]] == range(end - self.shapes[each][2], end):
+                    return each
         return self.add("crop", name, source, **fields) if fields else source
 
     def clip(self, name: str, source: str, low: float, high: float) -> str:
@@ -210,7 +221,7 @@ class Builder:
         outputs = []
         for name, end in ends.items():
             with reading_layer(name):
-                outputs.append(Output(name, end.shape, _loops(end.positions)))
+                outputs.append(Output(name, end.shape, _order(end.positions)))
         last = [self._unshaped(end.layer) for end in ends.values()]
         needed = {self.add(Outputs.key(), Outputs.key(), *last) if len(last) > 1 else last[0]}
         for layer in reversed(self.layers.values()):
@@ -221,6 +232,12 @@ class Builder:
             Network(input_shape=self._sample_shape(layers), layers=layers, outputs=tuple(outputs)),
             {name: arrays for name, arrays in self.weights.items() if name in needed},
         )
+
+    def is_only_input(self, name: str) -> bool:
+        """Whether it is the input, at most scaled or rounded, so that a cut leaves no network."""
+        while isinstance(layer := self.layers.get(name), Reshape | Dropout | Rescale | Requantize):
+            name = layer.inputs[0]
+        return name == INPUT
 
     def _unshaped(self, name: str) -> str:
         """The host gives an output its shape, so what only reshapes it can go."""
@@ -250,10 +267,8 @@ class Builder:
         return len(self.input_sizes) == 1 or self.input_sizes in splits
 
 
-def _loops(positions: NDArray[Any] | None) -> tuple[tuple[int, int], ...]:
-    """The positions as `Output.order`, which can hold any transposition."""
-    if positions is None or (np.diff(positions.ravel()) == 1).all():
-        return ()
+def loops_of(positions: NDArray[Any]) -> Loops | None:
+    """The positions as `Output.order`, which can hold any transposition. None for other orders."""
     loops: list[tuple[int, int]] = []
     starts = positions.ravel()
     while len(starts) > 1:
@@ -261,12 +276,16 @@ def _loops(positions: NDArray[Any] | None) -> tuple[tuple[int, int], ...]:
         count = int(np.argmax(steps != steps[0])) + 1 if (steps != steps[0]).any() else len(starts)
         loops.insert(0, (count, int(steps[0])))
         starts = starts[::count]
-    if not np.array_equal(places(loops), positions.ravel()):
+    return tuple(loops) if np.array_equal(places(loops), positions.ravel()) else None
+
+
+def _order(positions: NDArray[Any] | None) -> Loops:
+    if (loops := () if positions is None else loops_of(positions)) is None:
         raise Unsupported(
             "this output joins tensors whose values are in different orders. Name those tensors "
             "under `outputs` in project.yaml."
         )
-    return tuple(loops)
+    return loops if len(loops) > 1 else ()
 
 
 def finite(array: ArrayLike) -> NDArray[np.float32]:
@@ -280,12 +299,3 @@ def finite(array: ArrayLike) -> NDArray[np.float32]:
 def _brief(values: ArrayLike) -> tuple[float, ...]:
     flat = np.asarray(values, np.float64).ravel()
     return tuple((flat[:1] if (flat == flat[0]).all() else flat).tolist())
-
-
-def only(what: str, items: Sequence[Any], names: Sequence[str]) -> Any:
-    if len(items) != 1:
-        raise WinoforgeError(
-            f"has {len(items)} {what}s ({', '.join(map(repr, names))}), but exactly one is "
-            f"supported. Save a model with a single {what}."
-        )
-    return items[0]

@@ -16,7 +16,7 @@ from winoforge.frontends.builder import Unsupported
 
 Value = TypeVar("Value")
 
-_MOST_NAMED = 16
+_MOST_LISTED = 16  # of a file's tensors, where a name is not among them
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,13 @@ def attempt(tensors: Sequence[tuple[str, Any]], convert: Callable[[], Value]) ->
 
 
 def chosen(
-    tensors: Mapping[str, Value | Unbuilt], names: Sequence[str], given: str
+    tensors: Mapping[str, Value | Unbuilt], names: Sequence[str], idle: Callable[[Value], bool]
 ) -> dict[str, Value]:
-    """The outputs of these names, from all the file's tensors. `given` names its input."""
+    """The outputs of these names, from all the file's tensors. No cut is offered at `idle` ones."""
     for name in names:
         if name not in tensors:
-            known = list(tensors)[-_MOST_NAMED:]
-            near = suggestion(name, list(tensors)) if len(tensors) <= _MOST_NAMED else ""
+            known = list(tensors)[-_MOST_LISTED:]
+            near = suggestion(name, list(tensors)) if len(tensors) <= _MOST_LISTED else ""
             raise WinoforgeError(
                 f"outputs: the model computes no tensor {name!r}. "
                 + (near or f"Its last are {', '.join(known)}.")
@@ -60,10 +60,11 @@ def chosen(
     if not isinstance(found, Unbuilt):
         return found
     advice = ""
-    if found.last and given not in found.last and len(found.last) <= _MOST_NAMED:
+    built = ((name, tensors[name]) for name in found.last)
+    if last := [name for name, x in built if not isinstance(x, Unbuilt) and not idle(x)]:
         advice = (
-            f"\nThe last tensors that can be built are {', '.join(map(repr, found.last))}. To cut "
+            f"\nThe last tensors that can be built are {', '.join(map(repr, last))}. To cut "
             "the model there, and do the rest on the host, put this in project.yaml:\n"
-            f"  outputs: {dumps(found.last, ensure_ascii=False)}"
+            f"  outputs: {dumps(last, ensure_ascii=False)}"
         )
     raise WinoforgeError(f"{found.error}{advice}") from found.error.__cause__

@@ -1,6 +1,6 @@
 """One call of a Keras layer being converted, and how Keras's axes relate to our stream."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
 
@@ -14,7 +14,7 @@ from winoforge.ir.geometry import as_shape
 
 @dataclass(frozen=True)
 class Tensor:
-    """Our stream always has its channels last, and no value is ever moved."""
+    """Our stream always has its channels last, whichever axis Keras takes for them."""
 
     name: str
     rank: int  # axes beside the batch
@@ -46,7 +46,6 @@ class Call:
     arrays: list[NDArray[Any]]
     operands: list[Any]
     piece: int = 0  # which of the layer's outputs is wanted
-    activation_arrays: list[NDArray[Any]] = field(default_factory=list)
 
     @property
     def name(self) -> str:

@@ -21,6 +21,7 @@ from winoforge.network.check import MAX_PARAMETERS, check_layer_count, check_par
 
 MODEL_CLASSES = ("Sequential", "Functional", "Model")
 
+_OWN_MODULES = ("keras", "tf_keras", "tensorflow")
 _MAX_CONFIG_BYTES = 1 << 24
 _MAX_WEIGHT_BYTES = 16 * MAX_PARAMETERS  # with room for an optimiser's state
 
@@ -54,6 +55,11 @@ class SavedLayer:
     def leaves(self) -> Iterator["SavedLayer"]:
         for child in self.children:
             yield from child.leaves() if child.kind in MODEL_CLASSES else [child]
+
+
+def is_built_in(record: dict[str, Any]) -> bool:
+    """HDF5 files name no module, so there a custom class shows only by its unknown name."""
+    return str(record.get("module", "keras")).partition(".")[0] in _OWN_MODULES
 
 
 def read_keras_file(path: Path) -> SavedLayer:

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from winoforge.errors import WinoforgeError
-from winoforge.frontends.builder import Builder, End, Unsupported, only, reading_layer
+from winoforge.frontends.builder import Builder, End, Unsupported, reading_layer
 from winoforge.frontends.ends import Unbuilt, attempt, chosen
+from winoforge.frontends.inputs import fixed_sizes, only
 from winoforge.frontends.keras_call import Tensor
-from winoforge.frontends.keras_file import MODEL_CLASSES, SavedLayer, read_keras_file
-from winoforge.frontends.keras_layers import convert_layer, is_built_in
+from winoforge.frontends.keras_file import MODEL_CLASSES, SavedLayer, is_built_in, read_keras_file
+from winoforge.frontends.keras_layers import convert_layer
+from winoforge.frontends.keras_raw import RAW_CLASSES
 from winoforge.ir.names import unused_name
 from winoforge.ir.node import INPUT
 from winoforge.network.graph import TrainedNetwork
@@ -34,19 +36,23 @@ class _Walk(NamedTuple):
 _Named = tuple[str, Tensor | Unbuilt]
 
 
-def import_keras(path: Path, outputs: Sequence[str] = ()) -> TrainedNetwork:
+def import_keras(path: Path, outputs: Sequence[str], input_size: Sequence[int]) -> TrainedNetwork:
     """`outputs` names the layers at which to cut the model, if it is to be cut."""
     model = read_keras_file(path)
+    with reading_layer(model.name):
+        sizes = _input_sizes(model, input_size)
     # The file does not say where its input's channels are, but only one reading suits its layers.
     formats = [layer.config.get("data_format") for layer in model.leaves()]
     readings = [True, False] if "channels_first" in formats else [False]
-    if readings == [False] and any(layer.kind == "Permute" for layer in model.leaves()):
+    if readings == [False] and any(
+        layer.kind in ("Permute", "Transpose") for layer in model.leaves()
+    ):
         readings.append(True)
     failures = []
     for first in readings:
         walks: list[_Walk] = []
         try:
-            return _read(model, outputs, first, walks)
+            return _read(model, sizes, outputs, first, walks)
         except WinoforgeError as error:
             built = sum(isinstance(x, Tensor) for walk in walks for x in walk.tensors.values())
             failures.append((built, error))
@@ -54,16 +60,18 @@ def import_keras(path: Path, outputs: Sequence[str] = ()) -> TrainedNetwork:
 
 
 def _read(
-    model: SavedLayer, outputs: Sequence[str], first: bool, walks: list[_Walk]
+    model: SavedLayer, sizes: list[int], outputs: Sequence[str], first: bool, walks: list[_Walk]
 ) -> TrainedNetwork:
     """With the input's channels `first` or last. The walk joins `walks`, however far it comes."""
     with reading_layer(model.name):
-        sizes = _input_sizes(model)
         first &= len(sizes) > 1
         walks.append(walk := _Walk(Builder([*sizes[1:], sizes[0]] if first else sizes), {}))
-        own = _model(walk, model, [(INPUT, Tensor(INPUT, len(sizes), first))])
+        given = Tensor(INPUT, len(sizes), first)
+        own = _model(walk, model, [(INPUT, given)])
     found = chosen(
-        walk.tensors | dict(own.values()), outputs or [n for n, _ in own.values()], INPUT
+        {INPUT: given} | walk.tensors | dict(own.values()),
+        outputs or [n for n, _ in own.values()],
+        lambda x: walk.builder.is_only_input(x.name),
     )
     tensors = found if outputs else {name: found[layer] for name, (layer, _) in own.items()}
     return walk.builder.finish({name: _as_end(walk.builder, x) for name, x in tensors.items()})
@@ -73,7 +81,7 @@ def _as_end(builder: Builder, tensor: Tensor) -> End:
     return End(tensor.name, tensor.sizes(builder), tensor.positions(builder))
 
 
-def _input_sizes(model: SavedLayer) -> list[int]:
+def _input_sizes(model: SavedLayer, given: Sequence[int]) -> list[int]:
     first = model.children[0]
     if model.kind != "Sequential":
         name = _input_of(model).layer
@@ -84,12 +92,10 @@ def _input_sizes(model: SavedLayer) -> list[int]:
         or model.config.get("build_input_shape")
     )
     if shape is None and first.children:
-        return _input_sizes(first)
-    if shape is None or None in shape[1:]:
-        raise refusal(
-            first.name, f"the input shape {shape} is not fixed. Give keras.Input every size."
-        )
-    return [int(size) for size in shape[1:]]
+        return _input_sizes(first, given)
+    if shape is None:
+        raise refusal(first.name, "the model has no input shape. Begin it with a keras.Input.")
+    return fixed_sizes(first.name, shape[1:], given)
 
 
 def _apply(
@@ -190,7 +196,7 @@ def _calls(layer: SavedLayer) -> list[tuple[list[Any], str]]:
     calls = []
     with reading_layer(layer.name):
         nodes = layer.record.get("inbound_nodes", [])
-        if layer.kind in ("TFOpLambda", "TensorFlowOpLayer", "SlicingOpLambda"):
+        if layer.kind in RAW_CLASSES:
             return [(_raw_operands(node), "") for node in nodes]
         for node in nodes:
             if isinstance(node, dict):  # Keras 3
@@ -206,14 +212,14 @@ def _calls(layer: SavedLayer) -> list[tuple[list[Any], str]]:
 
 
 def _raw_operands(node: Any) -> list[Any]:
-    """Tensors and constants, in order. A call of any other form gets one that nothing accepts."""
+    """Its tensors in order, and then its other keywords: None for a call of an unknown form."""
     match node[0] if len(node) == 1 else node:
-        case ["_CONSTANT_VALUE", _, int(k) | float(k), {"y": other}]:
-            return [k, *_mentioned(other)]
-        case [str(), int(), int(), dict(keywords)] as call if call[0] != "_CONSTANT_VALUE":
-            others = [v for key, v in keywords.items() if key != "name" and not _mentioned(v)]
-            return [*_mentioned(call), *others]
-    return [*_mentioned(node), []]
+        case ["_CONSTANT_VALUE", _, constant, {"y": other}]:
+            return [constant, *_mentioned(other), {}]
+        case [str(), int(), int(), dict(keywords)] | [[str(), int(), int(), dict(keywords)], *_]:
+            if "_CONSTANT_VALUE" not in str(node):
+                return [*_mentioned(node), {k: v for k, v in keywords.items() if not _mentioned(v)}]
+    return [*_mentioned(node), None]
 
 
 def _mentioned(tree: Any) -> list[Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from winoforge.frontends import moves
 from winoforge.frontends.builder import Unsupported
 from winoforge.frontends.keras_call import Call, Tensor
 from winoforge.ir.geometry import as_shape
@@ -80,16 +81,74 @@ def split(call: Call) -> Tensor:
 
 def upsampling(call: Call) -> Tensor:
     factor = [*np.ravel(call.options.pop("size")).tolist(), 1][:2]
-    interpolation = call.options.pop("interpolation", "nearest")
+    return call.add(_upsampling_op(call, "nearest"), factor=factor)
+
+
+def resize(call: Call) -> Tensor:
+    call.operands = [call.laid_out(call.x, call.options.pop("data_format", "") == "channels_first")]
+    options, given = call.options, call.builder.shapes[call.x.name][:2]
+    size = options.pop("size", None) or (options.pop("height"), options.pop("width"))
+    size = tuple(size["config"]["value"] if isinstance(size, dict) else size)
+    # Antialiasing acts only in shrinking, and the filler only with an aspect ratio that is kept.
+    for key in list(options):
+        if key in ("antialias", "fill_mode", "fill_value") or options[key] is False:
+            del options[key]
+    op, (factor, rest) = _upsampling_op(call, "bilinear"), np.divmod(size, given)
+    if call.x.rank != 3 or not factor.all() or (rest.any() and op == "upsample"):
+        raise Unsupported(
+            f"it resizes {given} to {size}, but a map may only grow, and for `nearest` only by "
+            "whole factors. Resize the images before the model."
+        )
+    if size == given:
+        return call.x
+    return call.add(op, size=size) if rest.any() else call.add(op, factor=factor.tolist())
+
+
+def _upsampling_op(call: Call, usual: str) -> str:
+    interpolation = call.options.pop("interpolation", usual)
     if interpolation not in ("nearest", "bilinear"):
         raise Unsupported(
             f"interpolation={interpolation!r} is not supported. Use nearest or bilinear."
         )
-    return call.add("upsample" if interpolation == "nearest" else "bilinear", factor=factor)
+    return "upsample" if interpolation == "nearest" else "bilinear"
+
+
+def pad(call: Call) -> Tensor:
+    mode, value = call.options.pop("mode", "constant"), call.options.pop("constant_values", 0)
+    widths = call.options.pop("pad_width")
+    batch, *sides = np.broadcast_to(widths, (call.x.rank + 1, 2)).tolist()
+    if mode.lower() != "constant" or value or any(batch):
+        raise Unsupported("only padding a sample with zeros is supported.")
+    cells = dict(zip(call.x.axes, sides, strict=True))
+    every = [cells.get(axis, (0, 0)) for axis in range(3)]
+    return call.result(moves.padded(call.builder, call.name, call.x.name, every))
+
+
+def blocks(call: Call) -> Tensor:
+    """DepthToSpace and SpaceToDepth."""
+    if call.options.pop("data_format", "NHWC") not in ("NHWC", "channels_last") or call.x.first:
+        raise Unsupported("it is supported only with the channels last.")
+    side, to_space = call.options.pop("block_size"), call.kind == "DepthToSpace"
+    return call.result(moves.blocks_moved(call.builder, call.name, call.x.name, side, to_space))
+
+
+def single_axes(call: Call) -> Tensor:
+    """ExpandDims and Squeeze."""
+    whole = np.broadcast_to(0, (0, *call.x.sizes(call.builder)))  # of no sample, to mark the batch
+    axes = call.options.pop("axis", None)
+    change = np.expand_dims if call.kind == "ExpandDims" else np.squeeze
+    batch, *sizes = change(whole, axes and tuple(np.ravel(axes).tolist())).shape
+    if batch or not sizes:
+        raise Unsupported("it must leave the batch first, and an axis beside it.")
+    call.options["target_shape"] = sizes
+    return reshape(call)
 
 
 def permute(call: Call) -> Tensor:
-    x, dims = call.x, call.options.pop("dims")
+    x, dims = call.x, call.options.pop("dims", None)
+    if dims is None:  # the axes of a Transpose begin with the batch
+        batch, *dims = call.options.pop("axes", None) or range(x.rank, -1, -1)
+        dims = [0] if batch else dims
     axes = [call.axis(axis, x) for axis in dims]
     for result in (x, replace(x, first=not x.first)):
         if result.axes == axes:
@@ -103,6 +162,10 @@ def permute(call: Call) -> Tensor:
 def reshape(call: Call) -> Tensor:
     """Reshape, and Flatten, which with `channels_first` moves the channels last before it."""
     sizes, x = call.options.pop("target_shape", [-1]), call.x
+    if (whole := call.options.pop("newshape", None)) is not None:
+        batch, *sizes = whole
+        if batch not in (-1, 1):
+            raise Unsupported(f"the shape {whole} must begin with the batch, as -1.")
     if len(sizes) > 3:
         raise Unsupported(f"target_shape={sizes} has more than three axes.")
     *_, channels = shape = call.builder.shapes[x.name]

@@ -39,12 +39,16 @@ def model_files(path: Path) -> list[Path]:
 
 
 def load_model(
-    path: Path, classes: int | None = None, outputs: Sequence[str] = (), scores: bool = True
+    path: Path,
+    classes: int | None = None,
+    outputs: Sequence[str] = (),
+    scores: bool = True,
+    input_size: Sequence[int] = (),
 ) -> Network | TrainedNetwork:
     """`classes` is the dataset's count. Without it, a YAML definition's own is used.
 
     `outputs` names the tensors at which to cut a trained model. `scores` says whether the model
-    must give a score for each of the classes.
+    must give a score for each of the classes. `input_size` fills the open sizes of its input.
     """
     model: Network | TrainedNetwork
     if path.suffix.lower() in _YAML:
@@ -55,10 +59,15 @@ def load_model(
                 f"outputs: cuts a trained model, but {path.name} is a definition. Remove the key, "
                 "and end the definition where you want it to end."
             )
+        if input_size:
+            raise WinoforgeError(
+                f"input_size: is for a trained model, but {path.name} is a definition. Remove the "
+                "key, and give the sizes under the definition's `input`."
+            )
         model = network = read_yaml_model(path, classes)
     else:
         with _naming(path):
-            model = _import(path, outputs)
+            model = _import(path, outputs, input_size)
         network = model.network
     with _naming(path):
         check_network(network)
@@ -67,7 +76,7 @@ def load_model(
     return model
 
 
-def _import(path: Path, outputs: Sequence[str]) -> TrainedNetwork:
+def _import(path: Path, outputs: Sequence[str], input_size: Sequence[int]) -> TrainedNetwork:
     if path.suffix.lower() not in _TRAINED:
         raise WinoforgeError(
             f"a model file must end in one of {', '.join(_YAML + _TRAINED)}. "
@@ -79,14 +88,14 @@ def _import(path: Path, outputs: Sequence[str]) -> TrainedNetwork:
     if path.suffix.lower() == ".onnx":
         from winoforge.frontends.onnx_graph import import_onnx
 
-        return import_onnx(path, outputs)
+        return import_onnx(path, outputs, input_size)
     if path.suffix.lower() == ".tflite":
         from winoforge.frontends.tflite_graph import import_tflite
 
-        return import_tflite(path, outputs)
+        return import_tflite(path, outputs, input_size)
     from winoforge.frontends.keras_graph import import_keras
 
-    return import_keras(path, outputs)
+    return import_keras(path, outputs, input_size)
 
 
 def _check_scores(network: Network, classes: int, trained: bool) -> None:

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from winoforge.frontends.builder import Builder, Unsupported
+from winoforge.frontends import moves
+from winoforge.frontends.builder import Builder, Unsupported, loops_of
 from winoforge.frontends.onnx_tensor import (
     Batch,
     MixesSamples,
+    Positions,
     Tensor,
     channels_first,
     channels_last,
@@ -22,7 +24,7 @@ class Reordered(Unsupported):
     def __init__(self, sizes: Sequence[int]) -> None:
         super().__init__(
             "a Transpose or Reshape before it mixes channels with positions, and values cannot be "
-            "reordered in a stream. That is supported only in front of a dense layer."
+            "reordered in a stream. That is supported only within a row, or before a dense layer."
         )
         self.sizes = list(sizes)  # of the map that the node wanted
 
@@ -85,9 +87,21 @@ class Call:
             )
         if len(sizes) not in (2, 3):
             raise Unsupported(f"{self.op} is supported in 1D and 2D only.")
-        if not self.x.is_in(channels_first(sizes)):
+        if not (x := self._ordered(self.x, channels_first(sizes))):
             raise Reordered(sizes)
-        return self.shaped(self.x, as_shape((*sizes[1:], sizes[0])))
+        return self.shaped(x, as_shape((*sizes[1:], sizes[0])))
+
+    def _ordered(self, tensor: Tensor, order: Positions) -> Tensor | None:
+        """With its values moved into that order, as for a channel shuffle, if none moves far."""
+        if tensor.is_in(order):
+            return tensor
+        places = np.empty(order.size, np.int32)
+        places[order] = tensor.positions
+        loops = loops_of(places)
+        if not loops or loops[0][1] < max(stride for _, stride in loops):
+            return None
+        name = moves.reordered(self.builder, f"{self.name}/order", tensor.name, places)
+        return Tensor(name, order) if name else None
 
     def either_map(self, tensor: Tensor) -> tuple[str, list[int]]:
         """A map with its channels first or last, and which of our axes each of its own is."""
@@ -96,17 +110,15 @@ class Call:
         if ours is None:
             raise Unsupported(f"{self.op} is supported on up to three axes beside the batch.")
         readings = [
-            (as_shape(last), axes)
-            for order, last, axes in (
-                (channels_first(sizes), (*sizes[1:], sizes[0]), [2, *ours[:-1]]),
-                (channels_last(sizes), sizes, ours),
-            )
-            if tensor.is_in(order)
+            (channels_first(sizes), as_shape((*sizes[1:], sizes[0])), [2, *ours[:-1]]),
+            (channels_last(sizes), as_shape(sizes), ours),
         ]
-        if not readings:
-            raise Reordered(sizes)
-        shape, axes = min(readings, key=lambda r: r[0] != self.builder.shapes[tensor.name])
-        return self.shaped(tensor, shape), axes
+        own = self.builder.shapes[tensor.name]
+        readings.sort(key=lambda reading: (not tensor.is_in(reading[0]), reading[1] != own))
+        for order, shape, axes in readings:
+            if ordered := self._ordered(tensor, order):
+                return self.shaped(ordered, shape), axes
+        raise Reordered(sizes)
 
     def map_result(self, name: str, axes: Sequence[int] | None = None) -> Tensor:
         """A layer's output with its axes in that order: by default, channels first."""

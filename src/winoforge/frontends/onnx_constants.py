@@ -21,6 +21,7 @@ CONSTANT_OPS = (
     *("Cast", "CastLike", "Concat", "Constant", "ConstantOfShape", "Expand", "Flatten", "Gather"),
     *("Identity", "Reshape", "Shape", "Slice", "Squeeze", "Transpose", "Unsqueeze"),
     *("Abs", "Ceil", "Clip", "Floor", "Neg", "Reciprocal", "Round", "Sign", "Sqrt"),
+    *("Exp", "Log"),
     *("ReduceL2", "ReduceProd", "ReduceSum"),
 )
 

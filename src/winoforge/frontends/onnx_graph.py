@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -11,14 +12,17 @@ import numpy as np
 import onnx
 
 from winoforge.errors import WinoforgeError
-from winoforge.frontends.builder import Builder, End, Unsupported, only, reading_layer
+from winoforge.frontends.builder import Builder, End, Unsupported, reading_layer
 from winoforge.frontends.ends import Unbuilt, attempt, chosen
+from winoforge.frontends.inputs import fixed_sizes, only
 from winoforge.frontends.onnx_call import Call, Reordered
 from winoforge.frontends.onnx_constants import CONSTANT_OPS, QUANTIZERS, evaluate, options_of
 from winoforge.frontends.onnx_file import read_onnx_file
-from winoforge.frontends.onnx_ops import CONVERTERS
+from winoforge.frontends.onnx_ops import CONVERTERS, with_channels_last
 from winoforge.frontends.onnx_order import needed_nodes, node_name
 from winoforge.frontends.onnx_quant import Quantisers, is_qonnx
+from winoforge.frontends.onnx_refusals import unsupported
+from winoforge.frontends.onnx_spelled import Speller
 from winoforge.frontends.onnx_tensor import (
     Batch,
     MixesSamples,
@@ -33,6 +37,7 @@ from winoforge.network.graph import ImportedNetwork
 from winoforge.ops.op import refusal
 
 INNER = "<inner>"  # starts the name of a value inside one operator of another format
+REAL = " (real)"  # ends the name of a quantised input, before it is rounded
 REFUSED_DOMAIN = "winoforge.refused"  # of a node that stands for what another format cannot give
 
 _FIRST_OPSET = 7
@@ -41,25 +46,29 @@ _FEW_CHANNELS = 4
 _ANY_BATCH = 251  # stands for an open batch size. A prime, so that no other axis passes for it
 _DOMAINS = ("", "ai.onnx")
 _QUANTIZER_DOMAINS = (*_DOMAINS, "com.microsoft")  # ONNX Runtime's 4- and 16-bit forms are there
+_CHANNELS_LAST = "qonnx.custom_op.channels_last"
 _ON_CODES = ("DynamicQuantizeLinear", "ConvInteger", "MatMulInteger")
 
 
-def import_onnx(path: Path, outputs: Sequence[str] = ()) -> ImportedNetwork:
+def import_onnx(path: Path, outputs: Sequence[str], input_size: Sequence[int]) -> ImportedNetwork:
     model = read_onnx_file(path)
     if len(model.graph.node) > _MAX_NODES:
         raise WinoforgeError(f"has more than {_MAX_NODES:,} nodes, which is the limit.")
-    return import_graph(model, outputs)
+    return import_graph(model, outputs, input_size)
 
 
 def import_graph(
-    model: onnx.ModelProto, outputs: Sequence[str], usually_last: bool = False
+    model: onnx.ModelProto,
+    outputs: Sequence[str],
+    input_size: Sequence[int],
+    usually_last: bool = False,
 ) -> ImportedNetwork:
     """An open batch is followed as one of many samples, to see that they stay apart.
 
     Many such files run only on one sample, as after `x.view(1, -1)`, and are then read for one.
     `usually_last` says that the model's format has its channels last.
     """
-    graph = _Graph(model, outputs, usually_last)
+    graph = _Graph(model, outputs, input_size, usually_last)
     if graph.batch < 1:
         try:
             walk = _walked(graph, _ANY_BATCH)
@@ -74,7 +83,13 @@ def import_graph(
 class _Graph:
     """What every walk of a model starts from."""
 
-    def __init__(self, model: onnx.ModelProto, outputs: Sequence[str], usually_last: bool) -> None:
+    def __init__(
+        self,
+        model: onnx.ModelProto,
+        outputs: Sequence[str],
+        input_size: Sequence[int],
+        usually_last: bool,
+    ) -> None:
         """`outputs` names the tensors at which to cut the model, if it is to be cut."""
         graph, self.usually_last = model.graph, usually_last
         self.opset = max((o.version for o in model.opset_import if o.domain in _DOMAINS), default=0)
@@ -86,7 +101,7 @@ class _Graph:
         if not self.outputs:
             raise WinoforgeError("has no output. Export the model again.")
         if outputs:
-            chosen({name: name for node in graph.node for name in node.output}, outputs, "")
+            chosen({name: name for node in graph.node for name in node.output}, outputs, bool)
         self.nodes = needed_nodes(graph, self.outputs)
         self.readers = Counter(name for node in self.nodes for name in node.input)
         self.readers.update(self.outputs)
@@ -96,17 +111,15 @@ class _Graph:
                 self.stored[tensor.name] = onnx.numpy_helper.to_array(tensor)
         inputs = [value for value in graph.input if value.name not in self.stored]
         inputs = [value for value in inputs if self.readers[value.name]] or inputs
-        source = only("input", inputs, [value.name for value in inputs])
+        source = only("input", inputs, [value.name.removesuffix(REAL) for value in inputs])
         self.input: str = source.name
         shape = [axis.dim_value for axis in source.type.tensor_type.shape.dim]
         self.bare = len(shape) == 1  # one sample, with no batch axis
         shape = [1, *shape] if self.bare else shape or [0]
         self.batch: int = shape[0]  # below 1 if it is left open
-        self.sizes: list[int] = shape[1:]
-        if not self.sizes or min(self.sizes) < 1:
-            raise refusal(
-                self.input, "the input needs a batch axis, and a fixed size on every other axis."
-            )
+        if len(shape) < 2:
+            raise refusal(self.input, "the input has no shape. Export the model with one.")
+        self.sizes = fixed_sizes(self.input.removesuffix(REAL), shape[1:], input_size)
 
 
 def _walked(graph: _Graph, batch: int) -> "_Walk":
@@ -148,6 +161,7 @@ class _Walk:
         self.values: dict[str, Any] = {"": None, **graph.stored, graph.input: source}
         self.constant_values = 0
         self.quantisers = Quantisers()
+        self.speller = Speller(graph.nodes, self.values, graph.opset)
         self.built = 0  # nodes
         self.measured: set[str] = set()  # constants that follow from a tensor's shape
         self.counts_samples = False  # one of those is used in arithmetic, as in x / len(x)
@@ -166,6 +180,14 @@ class _Walk:
             if tensors and (node.output[0].startswith(INNER) or node.op_type == "QuantizeLinear"):
                 origins[node.output[0]] = tensors[0][0]
             value = attempt(tensors, partial(self.converted, node))
+            if isinstance(value, Unbuilt) and (
+                spelled := self.speller.spelled(node, self.quantisers.codes)
+            ):
+                function, slope, x = spelled
+                fields: dict[str, Any] = {"function": function, "slope": slope}
+                value = replace(
+                    x, name=self.builder.add("activation", node_name(node), x.name, **fields)
+                )
             if isinstance(value, Unbuilt):
                 self.values.update(dict.fromkeys(filter(None, node.output), value))
                 continue
@@ -178,8 +200,9 @@ class _Walk:
                 elif node.op_type != "Reshape":
                     self.counts_samples = True
         ends = {}
-        found = {name: self.values.get(name) for name in self.graph.outputs}
-        for name, output in chosen(found, self.graph.outputs, self.graph.input).items():
+        found: dict[str, Any] = dict.fromkeys(self.graph.outputs) | self.values
+        idle = self.builder.is_only_input
+        for name, output in chosen(found, self.graph.outputs, lambda x: idle(x.name)).items():
             if not isinstance(output, Tensor):
                 raise refusal(name, "this output is not computed from the input.")
             with reading_layer(name):
@@ -214,8 +237,9 @@ class _Walk:
         if node.domain == REFUSED_DOMAIN:
             raise Unsupported(node.doc_string)
         quantises = is_qonnx(node) or (op in QUANTIZERS and node.domain in _QUANTIZER_DOMAINS)
-        if node.domain not in _DOMAINS and not quantises:
-            raise Unsupported(f"{node.domain}.{op} is a custom operator.")
+        last = node.domain == _CHANNELS_LAST and op in ("BatchNormalization", "Conv", "MaxPool")
+        if node.domain not in _DOMAINS and not quantises and not last:
+            raise unsupported(node, True, ())
         if missing := [source for source in node.input if source not in self.values]:
             raise Unsupported(f"its input {missing[0]!r} is not the first output of any node.")
         operands = [self.values[source] for source in node.input]
@@ -231,9 +255,7 @@ class _Walk:
                 "format (QuantizeLinear and DequantizeLinear), or give the float model."
             )
         if not quantises and (constant or op not in CONVERTERS):
-            where = " On constants alone, these" if constant else " These"
-            known = ", ".join(sorted(CONSTANT_OPS if constant else CONVERTERS))
-            raise Unsupported(f"the operator {op} is not supported.{where} are: {known}.")
+            raise unsupported(node, False, CONSTANT_OPS if constant else CONVERTERS)
         options = options_of(node)
         if op == "BatchNormalization" and any(node.output[1:]):
             options["training_mode"] = 1  # as it was said before opset 14
@@ -246,7 +268,7 @@ class _Walk:
         )
         earlier = len(self.builder.weights)
         if (result := self.quantisers.convert(node, call)) is None:
-            result = CONVERTERS[op](call)
+            result = with_channels_last(call) if last else CONVERTERS[op](call)
         self.quantisers.note_layers(node, list(self.builder.weights)[earlier:])
         for key, value in options.items():
             raise Unsupported(f"its attribute {key}={value!r} is not supported.")

@@ -206,6 +206,7 @@ _KEEPING_AXES: dict[str, Callable[[Call], Tensor]] = {
     **dict.fromkeys(["MaxPool", "AveragePool"], onnx_windows.pool),
     **dict.fromkeys(["GlobalMaxPool", "GlobalAveragePool"], onnx_windows.global_pool),
     **dict.fromkeys(["Resize", "Upsample"], onnx_resize.resize),
+    **dict.fromkeys(["DepthToSpace", "SpaceToDepth"], onnx_windows.blocks),
     "BatchNormalization": _batch_norm,
     "Cast": _cast,
     "Clip": _clip,
@@ -238,6 +239,7 @@ CONVERTERS: dict[str, Callable[[Call], Any]] = {
     **dict.fromkeys(_KEEPING_AXES, _keeping_axes),
     **dict.fromkeys(["Gemm", "MatMul"], onnx_dense.dense),
     **dict.fromkeys(["ReduceMax", "ReduceMean"], onnx_windows.reduce),
+    **dict.fromkeys(["Expand", "Tile"], onnx_resize.repeat),
     "Flatten": onnx_shapes.flatten,
     "Gather": onnx_slices.gather,
     "Reshape": onnx_shapes.reshape,
@@ -248,3 +250,12 @@ CONVERTERS: dict[str, Callable[[Call], Any]] = {
     "Transpose": onnx_shapes.transpose,
     "Unsqueeze": onnx_shapes.unsqueeze,
 }
+
+
+def with_channels_last(call: Call) -> Tensor:
+    """QONNX's forms of Conv, MaxPool and BatchNormalization, which hls4ml's files have."""
+    last = len(call.shape) - 1
+    call.operands[0] = call.batch.transposed(call.x, [0, last, *range(1, last)])
+    if call.op == "Conv":
+        call.operands[1] = np.moveaxis(call.constant(1), -1, 1)
+    return call.batch.transposed(CONVERTERS[call.op](call), [0, *range(2, last + 1), 1])

@@ -68,7 +68,7 @@ class Quantisers:
         self.layer_bits: dict[str, int] = {}  # of each layer's weights
         self._constant_bits: dict[str, int] = {}
         # Tensors that hold integers in the file. Here they stay real, and are rounded at the end.
-        self._codes: dict[str, _Coding] = {}
+        self.codes: dict[str, _Coding] = {}
 
     def note_constant(self, node: onnx.NodeProto, operands: list[Any]) -> None:
         """Follows the width of quantised weights to the layer that reads them."""
@@ -94,7 +94,7 @@ class Quantisers:
 
     def convert(self, node: onnx.NodeProto, call: Call) -> Any:
         """None for a node that is no quantiser, and is converted as usual."""
-        coding = self._codes.get("".join(node.input[:1]))
+        coding = self.codes.get("".join(node.input[:1]))
         if call.op in QONNX_OPS:
             coding = _qonnx_coding(call)
             if isinstance(call.operands[0], Tensor):
@@ -104,15 +104,15 @@ class Quantisers:
         if call.op == "DequantizeLinear":
             return _dequantized(call, coding)
         if call.op == "QuantizeLinear" and coding is None:
-            self._codes[node.output[0]] = _linear_coding(call)
+            self.codes[node.output[0]] = _linear_coding(call)
             return call.x
         if coding and call.op == "Clip":  # how widths below 8 bits were written before opset 21
             low, high = call.constant(1, default=coding.low), call.constant(2, default=coding.high)
-            self._codes[node.output[0]] = replace(coding, low=int(low), high=int(high))
+            self.codes[node.output[0]] = replace(coding, low=int(low), high=int(high))
             return call.x
         if coding and call.op in _MOVING and coding.scale.size == 1:
-            self._codes[node.output[0]] = coding
-        elif call.op != "Shape" and not self._codes.keys().isdisjoint(node.input):
+            self.codes[node.output[0]] = coding
+        elif call.op != "Shape" and not self.codes.keys().isdisjoint(node.input):
             raise Unsupported(
                 f"{call.op} works on the integers of a QuantizeLinear. Export the model in the "
                 "QDQ format, where each is followed by a DequantizeLinear."
@@ -120,7 +120,7 @@ class Quantisers:
         return None
 
     def check_output(self, name: str) -> None:
-        if name in self._codes:
+        if name in self.codes:
             raise Unsupported("this output holds integers. End it with a DequantizeLinear.")
 
 

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from winoforge.frontends import moves
 from winoforge.frontends.builder import Unsupported
 from winoforge.frontends.onnx_call import Call
-from winoforge.frontends.onnx_tensor import Tensor
+from winoforge.frontends.onnx_tensor import Tensor, channels_first, channels_last
 from winoforge.ir.geometry import ceil_div
+
+_ORDERS = (channels_first, channels_last)
 
 
 def plain_slice(call: Call) -> Tensor:
@@ -50,6 +53,37 @@ def _part(call: Call, name: str, cuts: Mapping[int, slice]) -> Tensor:
     kept = {axis: each for axis, each in kept.items() if len(each) < call.shape[axis]}
     if not kept:
         return call.x
-    source, ours = call.either_map(call.x)
+    x = call.x
+    in_order = len(x.sizes) <= 3 and any(x.is_in(order(x.sizes)) for order in _ORDERS)
+    if not in_order and all(_stride(x, call.axis(axis)) for axis in kept):
+        for axis, each in kept.items():
+            x = _along(call, name, x, call.axis(axis), each)
+        return call.batch.like(x, call.x)
+    source, ours = call.either_map(x)
     own = {ours[call.axis(axis)]: slice(k.start, k.stop, k.step) for axis, k in kept.items()}
-    return call.batch.like(call.map_result(call.builder.crop(name, source, own), ours), call.x)
+    return call.batch.like(call.map_result(call.builder.crop(name, source, own), ours), x)
+
+
+def _stride(x: Tensor, axis: int) -> int | None:
+    """The values from one index to the next, if the axis is a single loop of the stream."""
+    lines, size = np.moveaxis(x.positions, axis, -1), x.sizes[axis]
+    stride = int(lines.flat[1] - lines.flat[0])
+    even = stride > 0 and x.positions.size % (stride * size) == 0
+    return stride if even and (lines // stride % size == np.arange(size)).all() else None
+
+
+def _along(call: Call, name: str, x: Tensor, axis: int, kept: range) -> Tensor:
+    """A part of a tensor that is no plain map, as in a detector's head or a channel shuffle."""
+    stride, size, builder = _stride(x, axis) or 1, x.sizes[axis], call.builder
+    shape, cut = builder.shapes[x.name], slice(kept.start, kept.stop, kept.step)
+    if stride == len(kept) == 1 and shape[2] % size == 0:
+        cuts = {2: slice(kept.start, None, size)}
+    elif kept.step == 1 or stride == 1:
+        shape = moves.as_pixels(builder, x.name, size * stride)
+        cuts = {2: slice(cut.start * stride, cut.stop * stride, cut.step)}
+    else:
+        shape, cuts = (x.positions.size // (size * stride), size, stride), {1: cut}
+    outer, within = np.divmod(x.positions.take(kept, axis), size * stride)
+    index, inner = np.divmod(within, stride)
+    positions = (outer * len(kept) + (index - kept.start) // kept.step) * stride + inner
+    return Tensor(builder.crop(name, call.shaped(x, shape), cuts), positions)

@@ -1,8 +1,8 @@
 """How the axes of an ONNX tensor relate to our stream, and where its batch has got to.
 
-No value is ever moved. A tensor carries, in ONNX's own shape for one sample, each element's
-position in the stream. Transposes and reshapes only rearrange those positions. A dense layer then
-reorders its weights to suit, and a convolution checks that they are in height-width-channel order.
+A tensor carries, in ONNX's own shape for one sample, each element's position in the stream.
+Transposes and reshapes only rearrange those positions. A dense layer then reorders its weights to
+suit. A convolution needs height-width-channel order, and has values moved only within a row.
 """
 
 from collections.abc import Collection, Sequence

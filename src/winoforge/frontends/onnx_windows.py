@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from winoforge.frontends import moves
 from winoforge.frontends.builder import Unsupported
 from winoforge.frontends.onnx_call import Call
 from winoforge.frontends.onnx_tensor import Tensor
@@ -41,7 +42,8 @@ def transposed_convolution(call: Call) -> Tensor:
     stride, rank = _pair(call, "strides"), len(call.x.sizes) - 1
     mode = call.options.pop("auto_pad", "") or "NOTSET"
     pads, extra = call.options.pop("pads", [0] * 4), call.options.pop("output_padding", [0] * 2)
-    wanted, cuts = call.options.pop("output_shape", [])[-rank:], [0] * 4
+    # As an input, the shape comes from TensorFlow Lite, which may compute it.
+    wanted, cuts = np.ravel(call.constant(3, "output_shape", [])).tolist()[-rank:], [0] * 4
     for axis, size in enumerate(call.x.sizes[1:]):
         before, after = pads[axis], pads[rank + axis]
         if wanted or mode.startswith("SAME"):
@@ -132,23 +134,24 @@ def pad(call: Call) -> Tensor:
         )
     before, after = np.reshape(call.constant(1, "pads"), (2, -1)).tolist()
     source, ours = call.either_map(call.x)
-    padding, cuts = [0] * 4, {}
+    cells = [[0, 0]] * 3
     axes = call.constant(3, default=range(len(call.shape)))
-    for axis, *cells in zip(axes, before, after, strict=True):
-        if not any(cells):
-            continue
-        own = ours[call.axis(axis)]
-        cuts[own] = slice(max(-cells[0], 0), min(cells[1], 0) or None)
-        if own < 2:
-            padding[2 * own : 2 * own + 2] = (max(count, 0) for count in cells)
-        elif max(cells) > 0:
-            raise Unsupported("padding the channels is not supported.")
-    if not cuts:
+    for axis, *sides in zip(axes, before, after, strict=True):
+        if any(sides):
+            cells[ours[call.axis(axis)]] = sides
+    if not np.any(cells):
         return call.x
-    source = call.builder.crop(f"{call.name}/crop" if any(padding) else call.name, source, cuts)
-    if any(padding):
-        source = call.builder.add("zero_pad", call.name, source, padding=padding)
-    return call.map_result(source, ours)
+    return call.map_result(moves.padded(call.builder, call.name, source, cells), ours)
+
+
+def blocks(call: Call) -> Tensor:
+    """DepthToSpace and SpaceToDepth."""
+    side, to_space = call.options.pop("blocksize"), call.op == "DepthToSpace"
+    planes = to_space and call.options.pop("mode", "DCR") == "CRD"
+    source = call.feature_map()
+    return call.map_result(
+        moves.blocks_moved(call.builder, call.name, source, side, to_space, planes)
+    )
 
 
 def _pool_op(call: Call) -> str:

@@ -7,7 +7,8 @@ from winoforge.runner.job import Job
 
 
 def import_model(job: Job) -> None:
-    model = load_model(job.inputs["model"], outputs=job.params.get("outputs", ()))
+    cut, size = (job.params.get(key, ()) for key in ("outputs", "input_size"))
+    model = load_model(job.inputs["model"], outputs=cut, input_size=size)
     if not isinstance(model, TrainedNetwork):
         raise WinoforgeError(f"{job.inputs['model']}: holds no weights.")
     model.save(job.output("build/imported.npz"))

@@ -69,6 +69,12 @@ class Call:
             "DequantizeLinear", values, tensor.scales, zeros, part="weights", axis=tensor.axis
         )
 
+    def size(self, number: int, axes: ArrayLike) -> str:
+        """An input's real sizes. Those that the file states are 1 wherever it leaves one open."""
+        return self.node(
+            "Gather", self.node("Shape", self.value(number), part="shape"), axes, part="size"
+        )
+
     def transposed(self, value: str, *order: int) -> str:
         return self.node("Transpose", value, part="order", perm=order)
 

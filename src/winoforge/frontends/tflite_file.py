@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.builder import MALFORMED, Unsupported
+from winoforge.frontends.tflite_sparse import densified
 from winoforge.network.check import MAX_LAYERS, check_parameter_count
 
 DAMAGED = (*MALFORMED, struct.error)
@@ -43,7 +44,7 @@ class FileTensor:
     shape: tuple[int, ...]
     signature: tuple[int, ...]  # the shape, with -1 where the file leaves a size open
     data: NDArray[np.uint8]  # empty unless it is a constant
-    sparse: bool
+    sparsity: Any  # the schema's table, if only some of its values are stored
     # An integer q stands for `scales * (q - zero_points)`. Several scales run along `axis`.
     scales: NDArray[np.float32]
     zero_points: NDArray[np.int64]
@@ -55,8 +56,9 @@ class FileTensor:
 
     def values(self) -> NDArray[Any]:
         """As they are stored: a quantised constant gives its integers."""
-        if self.sparse:
-            raise Unsupported("its weights are stored sparsely. Convert it without that option.")
+        if self.sparsity and self.type in _PLAIN_TYPES:
+            zero = self.zero_points[0] if self.quantised else 0
+            return densified(self.data.view(self.type.lower()), self.shape, self.sparsity, zero)
         if self.type == "INT4":  # two in a byte, the first in its low half
             halves = np.stack([self.data << 4, self.data], axis=1).view(np.int8) >> 4
             return np.asarray(halves.ravel()[: prod(self.shape)].reshape(self.shape))
@@ -70,12 +72,23 @@ class FileTensor:
 
 
 @dataclass(frozen=True)
+class Dilation:
+    """What stands around a convolution in the file, by height and width."""
+
+    rates: list[int]
+    cells: list[list[int]]  # of padding, before and after
+    added_axis: int | None  # that makes a map of a sequence
+
+
+@dataclass(frozen=True)
 class Operator:
     kind: str  # as the schema names it, or a custom operator's own name
     custom: bool
     inputs: tuple[FileTensor | None, ...]
     outputs: tuple[FileTensor, ...]
     options: Any  # the schema's table, or None if the file leaves it out
+    custom_options: bytes = b""
+    dilation: Dilation | None = None
 
 
 @dataclass(frozen=True)
@@ -137,7 +150,7 @@ def _tensor(model: Any, content: bytes, tensor: Any, name: str) -> FileTensor:
         shape,
         tuple(_vector(tensor.ShapeSignatureAsNumpy()).tolist()) or shape,
         data,
-        tensor.Sparsity() is not None,
+        tensor.Sparsity(),
         _vector(coding and coding.ScaleAsNumpy()),
         _vector(coding and coding.ZeroPointAsNumpy()),
         coding.QuantizedDimension() if coding and len(shape) > 1 else 0,
@@ -158,6 +171,7 @@ def _operator(model: Any, operator: Any, tensors: dict[int, FileTensor]) -> Oper
         tuple(None if each == -1 else tensors[each] for each in _vector(operator.InputsAsNumpy())),
         tuple(tensors[each] for each in _vector(operator.OutputsAsNumpy())),
         options,
+        _vector(operator.CustomOptionsAsNumpy()).tobytes(),
     )
 
 

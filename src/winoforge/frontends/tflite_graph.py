@@ -10,16 +10,17 @@ import onnx
 
 from winoforge.errors import WinoforgeError
 from winoforge.frontends.builder import Unsupported, reading_layer
-from winoforge.frontends.onnx_graph import INNER, REFUSED_DOMAIN, import_graph
+from winoforge.frontends.onnx_graph import INNER, REAL, REFUSED_DOMAIN, import_graph
 from winoforge.frontends.tflite_call import Call
+from winoforge.frontends.tflite_dilation import with_dilations
 from winoforge.frontends.tflite_file import DAMAGED, FileTensor, Operator, read_tflite_file
-from winoforge.frontends.tflite_ops import CONVERTERS, REASONS
+from winoforge.frontends.tflite_ops import CONVERTERS, REASONS, STEPS
 from winoforge.network.graph import ImportedNetwork
 
 _OPSET = 21
 
 
-def import_tflite(path: Path, outputs: Sequence[str] = ()) -> ImportedNetwork:
+def import_tflite(path: Path, outputs: Sequence[str], input_size: Sequence[int]) -> ImportedNetwork:
     file = read_tflite_file(path)
     if not file.operators:
         raise WinoforgeError("holds no operators. Convert it again.")
@@ -27,14 +28,13 @@ def import_tflite(path: Path, outputs: Sequence[str] = ()) -> ImportedNetwork:
     for number, tensor in enumerate(file.inputs):
         name = tensor.name
         if tensor.quantised:  # its own name goes to the values on its grid
-            name = f"{name} (real)"
+            name = name + REAL
             calls.append(call := _call("input", number, Operator("", False, (), (), None)))
             with reading_layer(tensor.name):
                 call.give(name, tensor)
-        inputs.append(
-            onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, tensor.shape)
-        )
-    calls += [_translated(number, operator) for number, operator in enumerate(file.operators)]
+        shape = _declared(tensor, bool(input_size))
+        inputs.append(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+    calls += [_translated(number, operator) for number, operator in with_dilations(file).items()]
     graph = onnx.helper.make_graph(
         [node for call in calls for node in call.nodes],
         "tflite",
@@ -43,7 +43,14 @@ def import_tflite(path: Path, outputs: Sequence[str] = ()) -> ImportedNetwork:
         [constant for call in calls for constant in call.constants],
     )
     model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", _OPSET)])
-    return import_graph(model, outputs, usually_last=True)
+    return import_graph(model, outputs, input_size, usually_last=True)
+
+
+def _declared(tensor: FileTensor, resized: bool) -> list[int | None]:
+    """A converter states 1 for an open size. A file that states more has a size to go by."""
+    sides = zip(tensor.shape[1:], tensor.signature[1:], strict=False)
+    sizes = (None if own < 0 and (resized or size == 1) else size for size, own in sides)
+    return [*tensor.shape[:1], *sizes]
 
 
 def _call(kind: str, number: int, operator: Operator) -> Call:
@@ -67,16 +74,16 @@ def _translated(number: int, operator: Operator) -> Call:
 
 def _convert(call: Call) -> list[str]:
     kind = call.operator.kind
-    if call.operator.custom:
+    if call.operator.custom and kind not in CONVERTERS:
         raise Unsupported(f"{kind} is a custom operator, whose arithmetic is not in the file.")
     if kind in REASONS:
         raise Unsupported(f"the operator {kind} is not supported: {REASONS[kind]}.")
-    if kind not in CONVERTERS:
+    if kind not in CONVERTERS and kind not in STEPS:
         known = ", ".join(sorted(CONVERTERS))
         raise Unsupported(
             f"the operator {kind} is not supported: no layer computes it. These are: {known}."
         )
-    values = CONVERTERS[kind](call)
+    values = (CONVERTERS | STEPS)[kind](call)
     return [values] if isinstance(values, str) else values
 
 

@@ -29,12 +29,24 @@ _RENAMED = {
     "ELU": "Elu",
     "HARD_SWISH": "HardSwish",
     "LOG_SOFTMAX": "LogSoftmax",
+    "ABS": "Abs",
+    "EXP": "Exp",
+    "POW": "Pow",
+    "TILE": "Tile",
+    "BROADCAST_TO": "Expand",
+}
+# The same, of those that are read only as steps of an activation.
+_STEPS = {
+    **dict.fromkeys(["SELECT", "SELECT_V2"], "Where"),
+    **{kind.upper(): kind for kind in ("Greater", "Less", "Log", "Sqrt")},
+    "GREATER_EQUAL": "GreaterOrEqual",
+    "LESS_EQUAL": "LessOrEqual",
 }
 
 
 def _renamed(call: Call) -> str:
     values = [call.value(number) for number in range(len(call.operator.inputs))]
-    return call.node(_RENAMED[call.operator.kind], *values)
+    return call.node((_RENAMED | _STEPS)[call.operator.kind], *values)
 
 
 def _fully_connected(call: Call) -> str:
@@ -102,8 +114,9 @@ CONVERTERS: dict[str, Callable[[Call], str | list[str]]] = {
     **dict.fromkeys(_RENAMED, _renamed),
     **{kind: partial(_fusing, convert) for kind, convert in _FUSING.items()},
     **dict.fromkeys(_RANGES, lambda call: _clip(call, call.value(), call.operator.kind)),
+    **dict.fromkeys(["DEPTH_TO_SPACE", "SPACE_TO_DEPTH"], tflite_windows.blocks),
     # Every tensor is read as the real numbers that it stands for, so these only name a new grid.
-    **dict.fromkeys(["QUANTIZE", "DEQUANTIZE"], Call.value),
+    **dict.fromkeys(["QUANTIZE", "DEQUANTIZE", "DENSIFY"], Call.value),
     **dict.fromkeys(["MEAN", "REDUCE_MAX", "SUM"], tflite_windows.reduce),
     **dict.fromkeys(["PAD", "PADV2"], tflite_windows.pad),
     **dict.fromkeys(["RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"], tflite_windows.resize),
@@ -111,15 +124,19 @@ CONVERTERS: dict[str, Callable[[Call], str | list[str]]] = {
     **dict.fromkeys(["SPLIT", "SPLIT_V"], tflite_shapes.split),
     "BATCH_MATMUL": _batch_matmul,
     "CAST": _cast,
+    "Convolution2DTransposeBias": tflite_windows.mediapipe_transposed_convolution,
     "GELU": _gelu,
     "LEAKY_RELU": lambda call: call.node("LeakyRelu", call.value(), alpha=call.option("Alpha")),
     "PACK": tflite_shapes.pack,
     "SHAPE": tflite_shapes.shape,
     "SLICE": tflite_shapes.plain_slice,
     "SOFTMAX": _softmax,
+    "SQUARE": lambda call: call.node("Pow", call.value(), np.float32(2)),
     "STRIDED_SLICE": tflite_shapes.strided_slice,
     "TRANSPOSE": tflite_shapes.transpose,
 }
+
+STEPS: dict[str, Callable[[Call], str | list[str]]] = dict.fromkeys(_STEPS, _renamed)
 
 # Why the other operators that files often hold are not built.
 REASONS = {
@@ -136,14 +153,16 @@ REASONS = {
         "choosing among the results is left to the host",
     ),
     **dict.fromkeys(
-        ["GATHER", "GATHER_ND", "EMBEDDING_LOOKUP", "DEPTH_TO_SPACE", "SPACE_TO_DEPTH"],
+        ["GATHER", "GATHER_ND", "EMBEDDING_LOOKUP"],
         "it takes values out of the order of their stream",
     ),
     **dict.fromkeys(
         ["SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"],
-        "a converter leaves it around a dilated convolution unless the batch size is fixed at 1",
+        "it moves pixels between samples, and is read only around a dilated convolution",
     ),
-    "DENSIFY": "its weights are stored sparsely",
-    "L2_NORMALIZATION": "it divides by a computed value",
+    **dict.fromkeys(
+        ["L2_NORMALIZATION", "LOCAL_RESPONSE_NORMALIZATION", "RSQRT"],
+        "it divides by a computed value",
+    ),
     "MIRROR_PAD": "maps are padded only with zeros",
 }

@@ -15,12 +15,16 @@ _END = 1 << 62  # beyond the end of any axis
 def reshape(call: Call) -> str:
     """RESHAPE, SQUEEZE and EXPAND_DIMS. The file nearly always states the result's shape."""
     output = call.operator.outputs[0]
-    computed = call.operator.kind == "RESHAPE" and call.has(1) and not call.tensor(1).data.size
-    if computed and output.signature.count(-1) > 1:
-        sizes = call.node("Cast", call.value(1), part="sizes", to=TensorProto.INT64)
-        return call.node("Reshape", call.value(), sizes)
-    stated = output.signature if output.signature.count(-1) == 1 else output.shape
-    return call.node("Reshape", call.value(), np.array(stated, np.int64))
+    if output.signature.count(-1) < 2:
+        stated = output.signature if -1 in output.signature else output.shape
+        return call.node("Reshape", call.value(), np.array(stated, np.int64))
+    if call.operator.kind == "EXPAND_DIMS":
+        return call.node("Unsqueeze", call.value(), call.integers(1).ravel())
+    if call.operator.kind == "SQUEEZE":
+        return call.node("Squeeze", call.value(), np.ravel(call.option("SqueezeDimsAsNumpy")))
+    sizes = call.value(1) if call.has(1) else call.option("NewShapeAsNumpy")
+    sizes = call.node("Cast", sizes, part="sizes", to=TensorProto.INT64)
+    return call.node("Reshape", call.value(), sizes)
 
 
 def transpose(call: Call) -> str:
@@ -71,6 +75,8 @@ def split(call: Call) -> list[str]:
     source, axis = (1, 0) if call.operator.kind == "SPLIT" else (0, 2)
     axis, parts = call.integers(axis).item(), len(call.operator.outputs)
     whole = call.tensor(source).shape[axis]
+    if call.tensor(source).signature[axis] < 0 and whole == 1:
+        raise Unsupported("the axis that it splits is left open. Convert it with fixed sizes.")
     sizes = np.full(parts, whole // parts) if source else call.integers(1)
     sizes = np.where(sizes < 0, whole - sizes[sizes >= 0].sum(), sizes)
     ends = np.cumsum([0, *sizes])

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from onnx import TensorProto
 from tflite import Padding
 
 from winoforge.frontends.builder import Unsupported
@@ -11,38 +12,43 @@ from winoforge.frontends.tflite_call import Call
 
 def convolution(call: Call) -> str:
     """The weights are [filters][kh][kw][channels of a group]."""
-    groups = max(call.tensor(0).shape[3] // call.tensor(1).shape[3], 1)
+    groups = max(call.tensor(0).shape[-1] // call.tensor(1).shape[3], 1)
     return _convolution(call, call.transposed(call.value(1), 0, 3, 1, 2), groups)
 
 
 def depthwise(call: Call) -> str:
     """The weights are [1][kh][kw][filters]. Old files give a wrong multiplier, so shapes decide."""
-    return _convolution(call, call.transposed(call.value(1), 3, 0, 1, 2), call.tensor(0).shape[3])
+    return _convolution(call, call.transposed(call.value(1), 3, 0, 1, 2), call.tensor(0).shape[-1])
 
 
 def transposed_convolution(call: Call) -> str:
     """Its inputs are the output's shape, the weights, the map and perhaps a bias."""
-    given, output = call.tensor(2), call.operator.outputs[0]
-    kernel, stride = np.array(call.tensor(1).shape[1:3]), np.array(_window(call)["strides"])
-    same = call.option("Padding") == Padding.SAME
-    if call.tensor(0).data.size:
-        sizes = call.integers(0)[1:3]
-    elif min(output.signature[1:3]) > 0:
-        sizes = np.array(output.shape[1:3])
-    else:
-        raise Unsupported("its output's size is left open. Convert it with a fixed input shape.")
-    spare = (np.array(given.shape[1:3]) - 1) * stride + kernel - sizes
-    before = np.maximum(spare, 0) // 2 * same
-    after = spare - before
-    result = call.node(
-        "ConvTranspose",
-        _channels_first(call, 2),
-        call.transposed(call.value(1), 3, 0, 1, 2),
-        *([call.value(3)] if call.has(3) else []),
-        strides=stride.tolist(),
-        pads=[*before.tolist(), *np.maximum(after, 0).tolist()],
-        output_padding=np.maximum(-after, 0).tolist(),
-    )
+    sizes = call.node("Gather", call.value(0), [1, 2], part="size")
+    bias = call.value(3) if call.has(3) else ""
+    strides = _window(call)["strides"]
+    return _transposed(call, 2, bias, sizes, strides=strides, auto_pad="SAME_UPPER")
+
+
+def mediapipe_transposed_convolution(call: Call) -> str:
+    """MediaPipe's own operator. Its options are a C structure, in which 1 means `same`."""
+    padding, *stride = np.frombuffer(call.operator.custom_options, "<i4", 3)[[0, 2, 1]].tolist()
+    given, kernel = (np.array(call.tensor(number).shape[1:3]) for number in (0, 1))
+    cut = np.maximum(kernel - (given - 1) % stride - 1, 0) * (padding == 1)
+    if cut.size != 2 or min(call.tensor(0).signature[1:3]) < 0:
+        raise Unsupported("its input's size is left open. Convert it with a fixed input shape.")
+    pads = [*(cut // 2).tolist(), *(cut - cut // 2).tolist()]
+    return _transposed(call, 0, call.value(2), strides=stride, pads=pads)
+
+
+def _transposed(call: Call, source: int, *more: str, **options: Any) -> str:
+    weights = call.transposed(call.value(1), 3, 0, 1, 2)
+    result = call.node("ConvTranspose", _channels_first(call, source), weights, *more, **options)
+    return _channels_last(call, result)
+
+
+def blocks(call: Call) -> str:
+    op = "DepthToSpace" if call.operator.kind == "DEPTH_TO_SPACE" else "SpaceToDepth"
+    result = call.node(op, _channels_first(call), blocksize=call.option("BlockSize"))
     return _channels_last(call, result)
 
 
@@ -60,7 +66,7 @@ def resize(call: Call) -> str:
     if call.operator.kind == "RESIZE_NEAREST_NEIGHBOR":
         rounding = "round_prefer_ceil" if corners or centres else "floor"
         how = {"mode": "nearest", "nearest_mode": rounding}
-    sizes = call.node("Cast", call.value(1), part="sizes", to=7)  # to int64
+    sizes = call.node("Cast", call.value(1), part="sizes", to=TensorProto.INT64)
     options: dict[str, Any] = {"axes": [2, 3], "coordinate_transformation_mode": place, **how}
     result = call.node("Resize", _channels_first(call), "", "", sizes, **options)
     return _channels_last(call, result)
@@ -78,21 +84,32 @@ def reduce(call: Call) -> str:
     result = call.node(op, call.value(), axes, keepdims=keep, noop_with_empty_axes=1)
     if call.operator.kind != "SUM":
         return result
-    count = np.take(call.tensor(0).shape, axes).prod()
-    return call.node("Mul", result, np.float32(count), part="count")
+    count = call.node("ReduceProd", call.size(0, axes), part="count", keepdims=0)
+    count = call.node("Cast", count, part="count", to=TensorProto.FLOAT)
+    return call.node("Mul", result, count, part="count")
 
 
 def _convolution(call: Call, weights: str, groups: int) -> str:
+    x, spread = call.value(), call.operator.dilation
+    rates = [call.option("DilationHFactor", 1), call.option("DilationWFactor", 1)]
+    if spread:
+        if spread.added_axis:
+            x = call.node("Unsqueeze", x, [spread.added_axis], part="in")
+        cells = np.transpose([[0, 0], *spread.cells, [0, 0]]).ravel()
+        x, rates = call.node("Pad", x, cells, part="pad"), spread.rates
     result = call.node(
         "Conv",
-        _channels_first(call),
+        call.transposed(x, 0, 3, 1, 2),
         weights,
         *([call.value(2)] if call.has(2) else []),
         group=groups,
-        dilations=[call.option("DilationHFactor", 1), call.option("DilationWFactor", 1)],
+        dilations=rates,
         **_window(call),
     )
-    return _channels_last(call, result)
+    result = _channels_last(call, result)
+    if spread and spread.added_axis:
+        return call.node("Squeeze", result, [spread.added_axis], part="out")
+    return result
 
 
 def _window(call: Call) -> dict[str, Any]:

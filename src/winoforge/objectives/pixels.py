@@ -35,7 +35,14 @@ class Pixels(Objective):
                 f"most {MAX_CLASSES} classes, but the model gives {shapes}. Name such a map under "
                 "`outputs`, or set `objective: values`."
             )
-        numbers = numbered(output.map[2])
+        height, width, channels = output.map
+        if output.order not in ((), ((channels, 1), (height * width, channels))):
+            raise WinoforgeError(
+                f"objective: `pixels` needs a map, but the last steps of {output.name!r} move its "
+                "pixels. Name the map before those steps under `outputs`, or set `objective: "
+                "values`."
+            )
+        numbers = numbered(channels)
         if self.classes and len(self.classes) != len(numbers):
             raise WinoforgeError(
                 f"dataset.classes: lists {len(self.classes)}, but the model tells {len(numbers)} "

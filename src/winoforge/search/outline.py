@@ -52,7 +52,7 @@ def make_outline(
     root: Path, project: Project, boards: Sequence[Board], survey: "Survey"
 ) -> Outline:
     # Imported here so that reading a stored outline stays quick.
-    from winoforge.frontends.load import load_model, model_files, model_path
+    from winoforge.frontends.load import model_files, model_path
     from winoforge.network.lower import lower_structure
     from winoforge.quantize.kept import is_exact
     from winoforge.search.architecture import buildable
@@ -64,9 +64,9 @@ def make_outline(
     if not by_class:
         model, classes = _classless_model(path, project, survey)
     elif fine_tuned:
-        model = load_model(path, outputs=project.outputs)
+        model = _loaded(path, project)
     else:
-        model, classes = _model_and_classes(path, project.outputs, survey)
+        model, classes = _model_and_classes(path, project, survey)
     network = model.network if isinstance(model, TrainedNetwork) else model
     model_input = _model_input(model, network)
     if isinstance(model, TrainedNetwork) and by_class and not fine_tuned and survey.array_shape:
@@ -106,15 +106,22 @@ def make_outline(
     )
 
 
+def _loaded(
+    path: Path, project: Project, classes: int | None = None, scores: bool = True
+) -> Network | TrainedNetwork:
+    from winoforge.frontends.load import load_model
+
+    return load_model(path, classes, project.outputs, scores, project.input_size)
+
+
 def _classless_model(
     path: Path, project: Project, survey: "Survey"
 ) -> tuple[Network | TrainedNetwork, tuple[str, ...]]:
     """For data whose samples have no class: other labels, or none."""
-    from winoforge.frontends.load import load_model
     from winoforge.network.check import check_classifier
 
     kind = OBJECTIVES[project.objective]
-    model = load_model(path, len(survey.classes) or None, project.outputs, scores=kind.by_class)
+    model = _loaded(path, project, len(survey.classes) or None, scores=kind.by_class)
     network = model.network if isinstance(model, TrainedNetwork) else model
     if not survey.labelled and (network is model or project.train or project.search):
         needs = "is not trained" if network is model else "is to be trained (`train`, `search`)"
@@ -132,17 +139,15 @@ def _classless_model(
 
 
 def _model_and_classes(
-    path: Path, cut: Sequence[str], survey: "Survey"
+    path: Path, project: Project, survey: "Survey"
 ) -> tuple[Network | TrainedNetwork, tuple[str, ...]]:
     """Labels are output numbers if they can be. Otherwise they may count from 1, or have gaps."""
-    from winoforge.frontends.load import load_model
-
     try:
-        return load_model(path, len(survey.classes), cut), survey.classes
+        return _loaded(path, project, len(survey.classes)), survey.classes
     except WinoforgeError as error:
         if not survey.renumbered:
             raise
-        model = load_model(path, outputs=cut)
+        model = _loaded(path, project)
         outputs = _outputs(model.network if isinstance(model, TrainedNetwork) else model)
         for classes in survey.renumbered:
             if outputs == len(classes) or (outputs, len(classes)) == (1, 2):
