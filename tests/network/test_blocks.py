@@ -31,6 +31,19 @@ def mobilenet_blocks(x):
     return normed(L.Conv2D(4, 1, groups=2))(L.Multiply()([y, gate]))
 
 
+def test_a_squeezed_map_waits_only_as_long_as_its_gate_takes(tmp_path):
+    def block(x):
+        y = L.DepthwiseConv2D(3, padding="same", depth_multiplier=4, name="map")(x)
+        gate = L.Dense(2, activation="relu")(L.GlobalAveragePooling2D()(y))
+        return L.Multiply()([y, L.Dense(8, activation="sigmoid")(gate)])
+
+    make_model(SHAPE, block).save(tmp_path / "m.keras")
+    fixed = at_16_bits(load_model(tmp_path / "m.keras"), pixels(SHAPE), tmp_path / "data")
+    pipeline = make_plan(fixed.graph.layers, HardwareSettings(multipliers=10), []).pipeline
+    waiting = max(link.depth * link.bits // 16 for link in pipeline.links)
+    assert 1 <= waiting / (8 * 8 * 8) < 1.25
+
+
 def u_net(x):
     top = L.Conv2D(2, 3, padding="same", activation="relu")(x)
     middle = L.MaxPooling2D()(top)

@@ -15,7 +15,7 @@ from winoforge.kernels.timeline import Timeline
 
 
 class InTurns(Streaming):
-    takes_turns = True
+    takes_bursts = True
 
     @classmethod
     @abstractmethod

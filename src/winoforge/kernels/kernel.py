@@ -46,7 +46,7 @@ class Kernel(ABC):
     fused_pool: bool = False  # it does the work of its only reader too
 
     name: ClassVar[str]  # in the table
-    takes_turns: ClassVar[bool] = False  # between its inputs, so that each must come at full speed
+    takes_bursts: ClassVar[bool] = False  # of its inputs, so that each must come at full speed
 
     # The options.
 

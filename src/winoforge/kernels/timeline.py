@@ -16,6 +16,7 @@ class Timeline:
     times: Floats
     period: int
     early: float = 0  # cycles by which a value may come sooner, and must then be taken all the same
+    awaited: bool = False  # a map waits in a FIFO for what is made of these values
 
     @classmethod
     def of_bursts(

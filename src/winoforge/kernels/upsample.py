@@ -20,6 +20,7 @@ from winoforge.ops.upsample import factors
 @final
 class Upsample(Streaming):
     name = "upsample"
+    takes_bursts = True
 
     @classmethod
     def most_lanes(cls, layer: IntLayer) -> int:

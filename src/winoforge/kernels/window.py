@@ -248,7 +248,8 @@ class WindowStage(Kernel):
             held = int(np.max(np.arange(1, height + 1) - images * height - freed[done]))
             return self.in_banks(max(held, window.extent[0]))
 
-        length = min(self.row_lengths(period / count, group / self.input_lanes), key=rows_held)
+        slot = design.cycles if given[0].awaited else period / count
+        length = min(self.row_lengths(slot, group / self.input_lanes), key=rows_held)
         late = self.unevenness * length * count / self.compute_steps
         made = self.rows_leaving(starts + self.latency + late, length, period)
         return Schedule(written, replace(made, early=2 * late), rows_held(length))

@@ -5,7 +5,7 @@ inputs allow. Each buffer gets the most that it holds under that schedule. Real 
 earlier than scheduled, so the pipeline keeps the pace and cannot deadlock.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, lcm
 
@@ -85,7 +85,7 @@ def _lanes(chosen: Choice) -> dict[str, int]:
     widest = max(k.input_lanes for k in chosen.values() if INPUT in k.layer.inputs)
     lanes = {INPUT: widest} | {name: kernel.output_lanes for name, kernel in chosen.items()}
     for kernel in chosen.values():
-        for source in kernel.layer.inputs if kernel.takes_turns else ():
+        for source in kernel.layer.inputs if kernel.takes_bursts else ():
             lanes[source] = max(lanes[source], kernel.input_lanes)
     return lanes
 
@@ -106,12 +106,15 @@ def _designs(chosen: Choice, lanes: Mapping[str, int]) -> dict[str, Design]:
 def _buffers(designs: Mapping[str, Design], slowed: Container[str]) -> dict[str, _Buffers]:
     period, sized = max(design.cycles for design in designs.values()), {}
 
+    gates = _gates([design.layer for design in designs.values()])
+
     def output_of(layer: IntLayer, given: list[Timeline]) -> Timeline:
         design = designs[layer.name]
         kernel = design.kernel
         # Values that come early go straight into the layer, if it can take them as fast as they
         # come. Otherwise they wait in its FIFO, as those of a slowed layer always do.
         queued = design.input_lanes[0] > kernel.input_lanes or layer.inputs[0] in slowed
+        given = [replace(each, awaited=layer.name in gates) for each in given]
         on_time = [replace(each, early=0) for each in given]
         schedule = kernel.schedule(design, on_time if queued else given)
         ports = zip(given, kernel.input_values, design.input_lanes, strict=True)
@@ -131,6 +134,21 @@ def _buffers(designs: Mapping[str, Design], slowed: Container[str]) -> dict[str,
     for _ in walk(layers, image, output_of):
         pass
     return sized
+
+
+def _gates(layers: Sequence[IntLayer]) -> set[str]:
+    """The layers of one pixel on the way to a join, as in squeeze-and-excite.
+
+    They are scheduled at their own speed. At the even pace, each would make the FIFO of the other
+    branch a whole map longer.
+    """
+    joining: set[str] = set()
+    for layer in reversed(layers):
+        if len(layer.inputs) > 1 or layer.name in joining:
+            joining.update(layer.inputs)
+    return {
+        each.name for each in layers if each.name in joining and each.output_shape[:2] == (1, 1)
+    }
 
 
 def _fifo_depth(beats: float) -> int:
