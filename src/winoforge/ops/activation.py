@@ -36,7 +36,9 @@ class Activation(Computed):
 
     @classmethod
     def examples(cls) -> list[Example]:
-        """Softsign is steep and small but never flat, so it shows a wide input's rounding."""
+        """Softsign is never flat, so its input keeps its whole range and a coarse step. Behind a
+        sum of 36 products, half that step is already 0.1% of its largest value. It gets 9.
+        """
         return [
             Example(
                 (2, 3, 1 if name == "softsign" else 4),
