@@ -10,5 +10,5 @@ uram: 64
 reserved: {dsp: 0, lut: 20000, ff: 24000, bram: 8}
 # Its preset gives the processor's memory and clocks.
 board_part: xilinx.com:kv260_som:part0:1.4
-# For the array: one HP port of 128 bits, and the memory that PYNQ can give in one piece.
+# For the array: one HP port of 128 bits, and half of Ubuntu's 1,000 MB of contiguous memory.
 memory: {megabytes: 512, bytes_per_cycle: 16, latency: 60, duplex: true}
