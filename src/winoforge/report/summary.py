@@ -93,7 +93,7 @@ def _core_rows(plan: Record, sim: Record | None) -> list[tuple[str, str]]:
     if fullest := plan.get("fullest"):
         gain = f"{fullest['cycles_per_image']:,} cycles an image on {fullest['multipliers']:,}"
         rows.append(("", f"hardware.multipliers: max would give {gain} (estimated)"))
-    if loaded := sum(layer["design"].get("loaded_bytes", 0) for layer in plan["layers"]):
+    if loaded := sum(layer.get("design", {}).get("loaded_bytes", 0) for layer in plan["layers"]):
         rows.append(("weights", f"loadable: the host sends {loaded:,} bytes at start-up"))
     return rows
 
