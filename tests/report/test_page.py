@@ -44,7 +44,7 @@ def test_without_tools_nothing_is_passed_or_counted_that_did_not_run(planned):
     text = read(planned.root / "build").text
     for subject in ("C++ engine", "RTL engine", "Vitis HLS", "Bitstream for ulx3s", "On a board"):
         assert f"not run {subject}" in text
-    assert "Cycles an image estimated" in text
+    assert "Cycles per image estimated" in text
     assert "ulx3s at 50 MHz estimated" in text
     assert "Should fit" in text and "Fits" not in text
     assert "over search.max_macs (20,000)" in text
@@ -52,7 +52,7 @@ def test_without_tools_nothing_is_passed_or_counted_that_did_not_run(planned):
 
 def test_counted_figures_take_the_place_of_estimates(routed):
     text = read(routed).text
-    assert "Cycles an image counted 2,500" in text
+    assert "Cycles per image counted 2,500" in text
     assert "ulx3s at 50 MHz counted 20,000 images/s in the core" in text
     assert "the link is the slower part. Fits: 25% of its DSP" in text
     assert "passed RTL engine Equals the integer reference in every bit on 12 images" in text

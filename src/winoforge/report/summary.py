@@ -28,7 +28,7 @@ class BoardSpeed:
 
 
 def pace(plan: Record, sim: Record | None) -> tuple[float, Basis]:
-    """Cycles an image."""
+    """Cycles per image."""
     return (sim["cycles_per_image"], "counted") if sim else (plan["cycles_per_image"], "estimated")
 
 
@@ -86,12 +86,12 @@ def closing_lines(build: Path) -> list[str]:
 
 def _core_rows(plan: Record, sim: Record | None) -> list[tuple[str, str]]:
     cycles, basis = pace(plan, sim)
-    text = f"{cycles:,.0f} cycles an image ({basis}) on {plan['multipliers']:,} multipliers"
+    text = f"{cycles:,.0f} cycles per image ({basis}) on {plan['multipliers']:,} multipliers"
     rows = [*_array_rows(plan), ("core", text)]
     if alone := latency(plan, sim):
         rows.append(("", f"a latency of {alone:,} cycles ({basis})"))
     if fullest := plan.get("fullest"):
-        gain = f"{fullest['cycles_per_image']:,} cycles an image on {fullest['multipliers']:,}"
+        gain = f"{fullest['cycles_per_image']:,} cycles per image on {fullest['multipliers']:,}"
         rows.append(("", f"hardware.multipliers: max would give {gain} (estimated)"))
     if loaded := sum(layer.get("design", {}).get("loaded_bytes", 0) for layer in plan["layers"]):
         rows.append(("weights", f"loadable: the host sends {loaded:,} bytes at start-up"))
