@@ -1,4 +1,6 @@
 import compileall
+import shlex
+import sys
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
@@ -43,9 +45,15 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def _session_cache(tmp_path_factory):
-    """For the tests that name no cache of their own. It keeps them out of the user's."""
+    """For the tests that name no cache of their own, and for those that use Verilator's make."""
+    objcache = [
+        sys.executable,
+        Path(__file__).with_name("objcache.py"),
+        tmp_path_factory.mktemp("o"),
+    ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WINOFORGE_CACHE", str(tmp_path_factory.mktemp("session-cache")))
+        patch.setenv("OBJCACHE", shlex.join(map(str, objcache)))
         yield
 
 

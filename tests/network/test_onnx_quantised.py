@@ -192,7 +192,6 @@ def test_a_four_bit_resnet_gives_the_scores_of_qonnx_in_float(shared):
 
 
 def test_a_binary_network_goes_through_both_engines(tmp_path, monkeypatch):
-    monkeypatch.setenv("WINOFORGE_CACHE", str(tmp_path / "cache"))
     model = model_of(finn(1, 1))
     onnx.save(model, tmp_path / "m.onnx")
     np.savez(tmp_path / "data.npz", x=pixels((6, 5, 2), 60), y=np.arange(60) % 3)

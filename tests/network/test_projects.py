@@ -23,9 +23,8 @@ needs_engines = pytest.mark.skipif(
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch, tmp_path_factory):
+def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("WINOFORGE_CACHE", str(tmp_path_factory.getbasetemp() / "network-cache"))
     assert main(["init", "."]) == 0
 
     def project(model, raw, **more):

@@ -25,7 +25,6 @@ from winoforge.runtime.layout import Record
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("WINOFORGE_CACHE", str(tmp_path / "cache"))
     assert main(["init", "."]) == 0
 
     def write(x, **settings):
