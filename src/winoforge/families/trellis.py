@@ -42,7 +42,7 @@ class Trellis(OpenTools):
     def placements(self, clock_mhz: float, share_of_luts: float) -> list[list[str]]:
         """`heap` leaves multipliers far from their registers, which costs 25% in clock. But the
         time of `static` goes by the chip's size, and is minutes even for a small design."""
-        quick = ["--placer", "heap", "--placer-heap-alpha", "0.3"]
+        quick = ["--placer", "heap", "--placer-heap-alpha", "0.3", "--no-tmdriv"]
         easy = clock_mhz <= EASY_MHZ and share_of_luts <= EASY_SHARE
         return [*[quick] * easy, ["--placer", "static"]]
 

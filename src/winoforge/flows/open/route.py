@@ -12,7 +12,7 @@ from winoforge.families.roms import list_roms, listed_roms
 from winoforge.families.table import OPEN_TOOLS
 from winoforge.flows.open.model import Route
 from winoforge.flows.open.nextpnr import read_report
-from winoforge.flows.open.run import run_open_tool
+from winoforge.flows.open.run import compiling, run_open_tool
 from winoforge.flows.open.synthesis import make_netlist, verilog_in
 from winoforge.runner.job import Job
 
@@ -20,6 +20,11 @@ SEED = 1
 
 
 def route(job: Job) -> None:
+    with compiling(job, OPEN_TOOLS[job.params["family"]].programs):
+        _route(job)
+
+
+def _route(job: Job) -> None:
     board, clock_mhz, top = job.params["board"], job.params["clock_mhz"], job.inputs["top"]
     family = job.params["family"]
     tools = OPEN_TOOLS[family]
