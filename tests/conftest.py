@@ -1,4 +1,5 @@
 import compileall
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -8,6 +9,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from winoforge.resources import PACKAGE
+
+# As in training. Without oneDNN, which only some CPUs get unasked, Keras cannot compute every layer
+# with its channels first.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
 
 settings.register_profile(
     "seeded",

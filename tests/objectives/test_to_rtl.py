@@ -100,4 +100,5 @@ def test_the_mlperf_autoencoder_agrees_with_tensorflow_lite_in_simulated_rtl(pro
     # At 8 bits, single values of either are 5% or more from float, so errors count as a whole.
     expected, unrounded = interpreted(path, x), run_float(lower(load_model(path)), x)
     assert np.linalg.norm(found - expected) < 0.01 * np.linalg.norm(expected)
+    # Both round to the same steps, so the errors are alike. Their ratio is 0.8 to 1.1 by chance.
     assert np.linalg.norm(found - unrounded) < 1.25 * np.linalg.norm(expected - unrounded)
