@@ -43,7 +43,7 @@ def measure(project: Path, *arguments: str) -> tuple[float, float]:
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.05)
+            time.sleep(0.2)  # looking more often would itself take a tenth of a core
     if process.returncode:
         sys.exit((project / "doit.log").read_text())
     return time.perf_counter() - started, peak / 1e6

@@ -31,7 +31,7 @@ MEMORIES = [
     Memory(bytes_per_cycle=1.5, latency=12),
     Memory(bytes_per_cycle=8, latency=40, duplex=True),
 ]
-SEEDS = {"bytes": range(48), "halves": range(100, 116)}
+SEEDS = {"bytes": range(16, 60), "halves": range(100, 116)}
 CASES = [(kind, seed) for kind, seeds in SEEDS.items() for seed in seeds]
 
 

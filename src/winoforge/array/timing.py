@@ -10,6 +10,7 @@ from typing import Any
 
 import simpy
 
+from winoforge.array.events import Count, Flow, Process, Queue, until
 from winoforge.config.memory import Memory
 from winoforge.runtime.array.builder import written_shape
 from winoforge.runtime.array.instructions import (
@@ -26,8 +27,6 @@ from winoforge.runtime.array.instructions import (
 )
 from winoforge.runtime.array.program import Program
 from winoforge.runtime.array.shape import BURST, SLOTS, TILE_SLOTS, TILE_TAPS, ArrayShape
-
-Process = Generator[simpy.Event, Any, None]
 
 # What the RTL's FIFOs hold. Each has one more at its output, except where credits guard it.
 _QUEUED, _OPEN_BURSTS, _FETCH_WORDS, _PARAMETER_WORDS, _WRITE_WORDS = 33, 33, 256, 64, 64
@@ -57,45 +56,6 @@ def _reducing(setup: Setup, shape: ArrayShape) -> int:
     return {Reduce.MEAN: 19 + setup.fraction, Reduce.CURVE: shape.lanes + 6}.get(setup.reduce, 0)
 
 
-class _Count:
-    """A number that only rises."""
-
-    def __init__(self, env: simpy.Environment) -> None:
-        self.env, self.value = env, 0
-        self._waiting: list[tuple[int, simpy.Event]] = []
-
-    def add(self, amount: int = 1, after: float = 0) -> None:
-        if after:
-            self.env.timeout(after).callbacks.append(lambda _: self.add(amount))
-            return
-        self.value += amount
-        for entry in [entry for entry in self._waiting if entry[0] <= self.value]:
-            self._waiting.remove(entry)
-            entry[1].succeed()
-
-    def reach(self, value: int) -> Process:
-        if value > self.value:
-            self._waiting.append((value, self.env.event()))
-            yield self._waiting[-1][1]
-
-
-class _Queue:
-    def __init__(self, env: simpy.Environment) -> None:
-        self.items: list[Any] = []
-        self.shown, self.popped = _Count(env), _Count(env)
-
-    def push(self, item: Any, after: float) -> None:
-        self.items.append(item)
-        self.shown.add(after=after)
-
-    def head(self) -> Generator[simpy.Event, Any, Any]:
-        yield from self.shown.reach(self.popped.value + 1)
-        return self.items[self.popped.value]
-
-    def room(self, depth: int) -> Process:
-        return self.popped.reach(len(self.items) + 1 - depth)
-
-
 class _Model:
     def __init__(self, program: Program, memory: Memory) -> None:
         env = self.env = simpy.Environment()
@@ -104,15 +64,15 @@ class _Model:
         self.read_bus = simpy.Resource(env)
         self.write_bus = simpy.Resource(env) if memory.duplex else self.read_bus
         self.counters = self.loaded, self.passed, self.drained, self.stored = [
-            _Count(env) for _ in range(4)
+            Count(env) for _ in range(4)
         ]
-        self.reads, self.passes, self.blocks, self.drains = (_Queue(env) for _ in range(4))
-        self.requests, self.writes, self.replies = (_Queue(env) for _ in range(3))
+        self.reads, self.passes, self.blocks, self.drains = (Queue(env) for _ in range(4))
+        self.requests, self.writes, self.replies = (Queue(env) for _ in range(3))
         # By target: the words that its FIFO holds, that were asked for, that came, and that left.
         self.depths = [1 << 62, self.shape.weight_words, _PARAMETER_WORDS, _FETCH_WORDS]
         self.claimed = [0] * 4
-        self.arrived, self.taken = ([_Count(env) for _ in range(4)] for _ in range(2))
-        self.filled, self.freed, self.written = (_Count(env) for _ in range(3))
+        self.arrived, self.taken = ([Flow(env) for _ in range(4)] for _ in range(2))
+        self.filled, self.freed, self.written = (Count(env) for _ in range(3))
         self.map_load = (
             0.0,
             0,
@@ -150,12 +110,9 @@ class _Model:
     def serve(self) -> Process:
         while True:
             due, target, words, last = yield from self.requests.head()
-            if due > self.env.now:
-                yield self.env.timeout(due - self.env.now)
-            yield from self._transfer(self.read_bus, words, target == Target.MAP)
+            yield from until(self.env, due)
+            yield from self._transfer(self.read_bus, words, target)
             self.requests.popped.add()
-            if target != Target.MAP:
-                self.arrived[target].add(words, after=3)
             if last and target != _INSTRUCTIONS:
                 self.loaded.add(after=1)
 
@@ -235,7 +192,7 @@ class _Model:
                     left = self._map_words() - before
             else:
                 yield self.env.timeout(1)
-                yield from self._transfer(self.write_bus, words, False)
+                yield from self._transfer(self.write_bus, words)
             self.writes.popped.add()
             self.written.add(words)
             self.replies.push((self.env.now + (2 if chip else self.latency), last), after=0)
@@ -243,13 +200,13 @@ class _Model:
     def reply(self) -> Process:
         while True:
             due, last = yield from self.replies.head()
-            yield self.env.timeout(max(due - self.env.now, 0))
+            yield from until(self.env, due)
             self.replies.popped.add()
             if last:
                 self.stored.add(after=1)
                 self.stored_at.append(round(self.env.now) + 1)
 
-    def _next(self, queue: _Queue) -> Generator[simpy.Event, Any, Any]:
+    def _next(self, queue: Queue) -> Generator[simpy.Event, Any, Any]:
         instruction = yield from queue.head()
         yield from self._await(instruction)
         return instruction.operation
@@ -271,20 +228,22 @@ class _Model:
         """Words leave a FIFO as they come, but at most one in a cycle."""
         arrived, taken = self.arrived[target], self.taken[target]
         while words:
-            began = self.env.now
-            yield from arrived.reach(taken.value + 1)
-            count = min(arrived.value - taken.value, words, BURST)
-            if began + count > self.env.now:
-                yield self.env.timeout(began + count - self.env.now)
-            taken.add(count)
-            words -= count
+            began, first = self.env.now, len(taken.times)
+            yield from arrived.known.reach(first + 1)
+            come = arrived.times[first : first + min(words, BURST)]
+            taken.add(max(began + count, time) for count, time in enumerate(come, start=1))
+            yield from until(self.env, taken.times[-1])
+            words -= len(come)
 
-    def _transfer(self, bus: simpy.Resource, words: int, to_map: bool) -> Process:
-        """A word is handed over in the first of its cycles on the bus."""
+    def _transfer(self, bus: simpy.Resource, words: int, target: int | None = None) -> Process:
+        """A word is handed over in the first of its cycles on the bus. A write has no target."""
         turn = bus.request()
         yield turn
-        if to_map:
-            self.map_load = (self.env.now, words, self.map_load[1] + self.map_load[2])
+        now = self.env.now
+        if target == Target.MAP:
+            self.map_load = (now, words, self.map_load[1] + self.map_load[2])
+        elif target is not None:
+            self.arrived[target].add(now + 4 + word * self.word_cycles for word in range(words))
 
         def release(_: simpy.Event) -> None:
             bus.release(turn)
