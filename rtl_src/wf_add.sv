@@ -26,7 +26,7 @@ module wf_add #(
 
   assign in_ready = {en && in_valid[0], en && in_valid[1]};
 
-  wf_setting #(.BITS(RAW_BITS), .FIXED(OFFSET), .LOAD_BITS(LOAD_BITS), .PLACE(2)) setting (
+  wf_setting #(.BITS(RAW_BITS), .LOAD_BITS(LOAD_BITS), .PLACE(2)) setting (
       .load, .value(offset)
   );
 
@@ -36,7 +36,7 @@ module wf_add #(
     always_ff @(posedge clk) begin
       if (en) begin
         sum <= RAW_BITS'(a) + RAW_BITS'(b);
-        raw <= sum + offset;
+        raw <= sum + (LOAD_BITS > 1 ? offset : RAW_BITS'(OFFSET));
       end
     end
     assign raws[lane*RAW_BITS+:RAW_BITS] = raw;

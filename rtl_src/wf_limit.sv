@@ -14,8 +14,8 @@ module wf_limit #(
   logic signed [OUT_BITS-1:0] low, high;
   wire unused = &{low, high};
 
-  wf_setting #(.BITS(OUT_BITS), .FIXED(LOW), .LOAD_BITS(LOAD_BITS), .PLACE(0)) lower (.load, .value(low));
-  wf_setting #(.BITS(OUT_BITS), .FIXED(HIGH), .LOAD_BITS(LOAD_BITS), .PLACE(1)) upper (.load, .value(high));
+  wf_setting #(.BITS(OUT_BITS), .LOAD_BITS(LOAD_BITS), .PLACE(0)) lower (.load, .value(low));
+  wf_setting #(.BITS(OUT_BITS), .LOAD_BITS(LOAD_BITS), .PLACE(1)) upper (.load, .value(high));
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
     wire [IN_BITS-1:0] value = in_data[lane*IN_BITS+:IN_BITS];

@@ -26,7 +26,9 @@ module wf_multiply #(
   localparam int FACTOR_BITS = GAIN_BITS + 1, PRODUCT_BITS = BITS + FACTOR_BITS;
 
   logic signed [GAIN_BITS-1:0] gain;
-  logic signed [BITS-1:0] first_zero, second_zero;
+  logic [BITS-1:0] first_loaded, second_loaded;
+  wire signed [BITS-1:0] first_zero = LOAD_BITS > 1 ? first_loaded : BITS'(FIRST_ZERO);
+  wire signed [BITS-1:0] second_zero = LOAD_BITS > 1 ? second_loaded : BITS'(SECOND_ZERO);
   logic [LANES*PRODUCT_BITS-1:0] products;
   logic [LANES*OUT_BITS-1:0] results;
   logic en, products_valid, results_valid;
@@ -36,12 +38,8 @@ module wf_multiply #(
   wf_weights #(.WIDTH(GAIN_BITS), .DEPTH(1), .FILE(GAIN_FILE), .LOAD_BITS(LOAD_BITS)) rom (
       .clk, .en(1'b1), .address(1'b0), .data(gain), .load
   );
-  wf_setting #(.BITS(BITS), .FIXED(FIRST_ZERO), .LOAD_BITS(LOAD_BITS), .PLACE(2)) first (
-      .load, .value(first_zero)
-  );
-  wf_setting #(.BITS(BITS), .FIXED(SECOND_ZERO), .LOAD_BITS(LOAD_BITS), .PLACE(3)) second (
-      .load, .value(second_zero)
-  );
+  wf_setting #(.BITS(BITS), .LOAD_BITS(LOAD_BITS), .PLACE(2)) first (.load, .value(first_loaded));
+  wf_setting #(.BITS(BITS), .LOAD_BITS(LOAD_BITS), .PLACE(3)) second (.load, .value(second_loaded));
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
     wire signed [BITS-1:0] a = in_data[lane*BITS+:BITS], b = in_data[(LANES+lane)*BITS+:BITS];

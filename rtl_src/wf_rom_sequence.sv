@@ -21,7 +21,7 @@ module wf_rom_sequence #(
   logic [WIDTH-1:0] following;
   logic unused_last;
   wire fetch = advance || priming[0];
-  wire keeps_on = rst_n && !load[LOAD_BITS > 1 ? PORT : 0];
+  wire keeps_on = rst_n && !(LOAD_BITS > 1 && load[PORT%LOAD_BITS]);
 
   wf_counter #(.COUNT(DEPTH)) counter (
       .clk, .rst_n(keeps_on), .step(fetch), .index(address), .last(unused_last)

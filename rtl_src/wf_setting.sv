@@ -1,18 +1,18 @@
-// A number that training decides: FIXED, or else one of those that stay on the bus of wf_load.
-// They have 24 bits each, and the lowest has the PLACE 0.
+// One of the numbers that stay on the bus of wf_load. They have 24 bits each, and the lowest has the
+// PLACE 0. Without a bus it is 0: the user then takes a constant of its own, which synthesis can fold
+// without looking into another module.
 module wf_setting #(
     parameter int BITS = 8,
-    parameter int FIXED = 0,
     parameter int LOAD_BITS = 1,
     parameter int PLACE = 0
 ) (
     input  logic [LOAD_BITS-1:0] load,
     output logic [     BITS-1:0] value
 );
-  wire unused = &{load, FIXED == PLACE};
+  wire unused = &{load, PLACE == 0};
 
   if (LOAD_BITS == 1) begin : g_fixed
-    assign value = BITS'(FIXED);
+    assign value = '0;
   end else begin : g_loaded
     assign value = load[32+24*PLACE+:BITS];
   end

@@ -197,10 +197,9 @@ module wf_window #(
     always_ff @(posedge clk) if (en) in_row_2 <= (wraps ? next_column_1 : column_1) + group_1;
   end
 
-  logic [BITS-1:0] pad_value;
-  wf_setting #(.BITS(BITS), .FIXED(PAD_VALUE), .LOAD_BITS(LOAD_BITS), .PLACE(PAD_PLACE)) padding (
-      .load, .value(pad_value)
-  );
+  logic [BITS-1:0] loaded_pad;
+  wire [BITS-1:0] pad_value = LOAD_BITS > 1 ? loaded_pad : BITS'(PAD_VALUE);
+  wf_setting #(.BITS(BITS), .LOAD_BITS(LOAD_BITS), .PLACE(PAD_PLACE)) padding (.load, .value(loaded_pad));
 
   for (genvar row = 0; row < ROWS; row++) begin : g_row
     wire wraps = row < ROWS - 1 && 32'(row_bank_1) > row;

@@ -63,7 +63,7 @@ def compile_card(folder, build, shell, stream=False, optimise="-O0"):
     return _compile(folder, "board", sources, widths | ({"STREAM": 1} if stream else {}), optimise)
 
 
-def compile_serial_board(folder, top, identity, core):
+def compile_serial_board(folder, top, identity, core, optimise="-O2"):
     """What is simulated is Yosys's reading of `top`, since that is what goes into a bitstream."""
     shutil.copytree(top, folder)
     shutil.copyfile(BOARDS / "wf_pll.sv", folder / "wf_pll.sv")
@@ -77,7 +77,7 @@ def compile_serial_board(folder, top, identity, core):
     ]
     subprocess.run(["yosys", "-q", "-p", "; ".join(script)], cwd=folder, check=True)
     sources = [folder / "netlist.v", *core, BOARDS / "serial.cpp"]
-    return _compile(folder / "compiled", "wf_board", sources, optimise="-O2")
+    return _compile(folder / "compiled", "wf_board", sources, optimise=optimise)
 
 
 class Channel(ctypes.Structure):

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.host.project import declared_steps, run_steps, tiny_network, write_project
+from tests.loadable.trainings import dense_network
 from tests.networks import int_network, stack
 
 
@@ -22,16 +23,18 @@ def other_network():
 
 @pytest.fixture(scope="session")
 def cores(tmp_path_factory):
-    """Two exported folders by name. Their projects are gone."""
+    """Exported folders by name, the last with loadable weights. Their projects are gone."""
     folders = {}
-    for name, network, multipliers in (
-        ("camera", tiny_network(), 3),
-        ("Radar_2", other_network(), 8),
+    for name, network, hardware in (
+        ("camera", tiny_network(), {"multipliers": 3}),
+        ("Radar_2", other_network(), {"multipliers": 8}),
+        ("sonar", dense_network(), {"multipliers": 1, "weights": "loadable"}),
     ):
         root = tmp_path_factory.mktemp("project")
         write_project(root, network)
-        steps = declared_steps(root, network, (), name=name, multipliers=multipliers)
-        run_steps(root, steps, "vectors", "plan", "rtl", "core", "ip")
+        steps = declared_steps(root, network, (), name=name, **hardware)
+        loading = ["identity", "weights"] if "weights" in hardware else []
+        run_steps(root, steps, "vectors", "plan", "rtl", "core", *loading, "ip")
         folders[name] = shutil.copytree(root / "build/ip", tmp_path_factory.mktemp("copy") / name)
         shutil.rmtree(root)
     return folders

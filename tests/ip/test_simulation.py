@@ -15,13 +15,15 @@ BOTH = """
 module both;
   camera_tb #(.FINISH(0)) camera ();
   Radar_2_tb #(.FINISH(0)) radar ();
+  sonar_tb #(.FINISH(0)) sonar ();
   initial begin
     #1;
     if ($test$plusargs("weight")) camera.dut.core.layer_dense.WEIGHTS.words[0] ^= 64;
     if ($test$plusargs("vector")) radar.expected[0] ^= 1;
+    if ($test$plusargs("damaged")) sonar.weights[0][200] ^= 1;
     if ($test$plusargs("tlast")) force camera.out_last = 0;
     if ($test$plusargs("stuck")) force camera.out_valid = 0;
-    wait (camera.passed && radar.passed && packets.done) $finish;
+    wait (camera.passed && radar.passed && sonar.passed && packets.done) $finish;
   end
   packets packets ();
 endmodule
@@ -75,7 +77,7 @@ def run(command, folder):
     )
 
 
-def test_two_different_cores_pass_in_one_simulation_at_their_stated_pace(cores, simulate):
+def test_different_cores_pass_in_one_simulation_at_their_stated_pace(cores, simulate):
     result = simulate()
     assert result.returncode == 0, result.stdout
     for name, core in cores.items():
@@ -92,6 +94,7 @@ def test_two_different_cores_pass_in_one_simulation_at_their_stated_pace(cores, 
         ("vector", "Radar_2: FAIL: beat 0 of image 0"),
         ("tlast", "with TLAST 0"),
         ("stuck", "camera: FAIL: no output"),
+        ("damaged", "sonar: FAIL: no output"),
     ],
 )
 def test_the_bench_fails(simulate, fault, message):

@@ -1,4 +1,4 @@
-"""The drivers and the IP's bench, against the simulated shells around a loadable core."""
+"""The drivers against the simulated shells around a loadable core."""
 
 import shutil
 import subprocess
@@ -8,7 +8,7 @@ import pytest
 
 from tests.host import project, simulated
 from tests.host.stand_ins import SerialPort, XdmaDriver
-from tests.loadable.trainings import build
+from tests.loadable.trainings import build, dense_network
 from winoforge import Accelerator, WinoforgeError
 from winoforge.links.shell import Shell
 from winoforge.pipeline.model import Plan
@@ -20,15 +20,15 @@ pytestmark = pytest.mark.skipif(
     not (shutil.which("verilator") and shutil.which("yosys")), reason="needs Verilator and Yosys"
 )
 
-PIXELS = np.random.default_rng(1).integers(0, 256, (3, *project.SHAPE), np.uint8)
+PIXELS = np.random.default_rng(1).integers(0, 256, (3, 2, 4, 3), np.uint8)
 
 
 @pytest.fixture(scope="module")
 def builds(tmp_path_factory):
     """Two trainings for one logic, and then a build with other logic."""
     found = []
-    for seed, multipliers in ((1, 2), (2, 2), (1, 6)):
-        root, trained = tmp_path_factory.mktemp("hosts"), project.tiny_network(seed)
+    for seed, multipliers in ((1, 1), (2, 1), (1, 6)):
+        root, trained = tmp_path_factory.mktemp("hosts"), dense_network(seed)
         boards = ("kcu116", "ulx3s")
         each = build(root, trained, "top", "deploy", boards=boards, multipliers=multipliers)
         with Accelerator.open(each.build, "reference") as reference:
@@ -42,8 +42,8 @@ def builds(tmp_path_factory):
 def spoilt(builds):
     """Files that must leave the weights missing."""
     own, other = builds[0].weights, builds[2].weights
-    flipped = own.data[:100] + bytes([own.data[100] ^ 8]) + own.data[101:]
-    return [own.data[:200], own.data[:-4], flipped, Weights(other.logic, own.payload).data]
+    flipped = own.data[:50] + bytes([own.data[50] ^ 8]) + own.data[51:]
+    return [own.data[:60], own.data[:-4], flipped, Weights(other.logic, own.payload).data]
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +87,7 @@ def test_the_card_gives_no_scores_at_power_on_or_after_a_bad_load(builds, driver
     for data in (b"", *spoilt(builds)):
         send(card, data)
         card.write(reg.CONTROL.offset, 1)
-        card.run(2000)
+        card.run(400)
         assert card.read(reg.CONTROL.offset) & reg.CONTROL.mask("ap_done")
         seen = (reg.WEIGHTS, reg.ERRORS, reg.IMAGES_DONE, *reg.WEIGHTS_IDENTITY)
         assert [card.read(each.offset) for each in seen] == [1, 1 << 4, 0, 0, 0, 0, 0]
@@ -128,11 +128,11 @@ def test_the_serial_board_loads_through_faults_and_never_scores_with_half(
     first = builds[0].build
     core = simulated.listed(first / "rtl/core.f")
     library = simulated.compile_serial_board(
-        tmp_path / "board", first / "ulx3s/top", first / "identity.mem", core
+        tmp_path / "board", first / "ulx3s/top", first / "identity.mem", core, "-O0"
     )
     mhz = Plan.load(first / "plan.json").boards["ulx3s"].clock_mhz
     port = SerialPort(simulated.SerialBoard(library, first, mhz / 3), monkeypatch.setattr)
-    monkeypatch.setattr(uart, "MAX_PAYLOAD", 128)
+    monkeypatch.setattr(uart, "MAX_PAYLOAD", 48)
 
     def predict(built):
         """Returns how many loads it started."""
@@ -150,7 +150,7 @@ def test_the_serial_board_loads_through_faults_and_never_scores_with_half(
         link.ask(uart.LOAD)
         link.ask(uart.EXCHANGE, data)
         assert link.ask(uart.OPEN).payload == builds[0].weights.logic + bytes(16)
-        replies = [link.ask(uart.EXCHANGE, bytes(105)) for _ in range(3)]
+        replies = [link.ask(uart.EXCHANGE, bytes(24)) for _ in range(3)]
         assert not any(reply.payload or reply.loaded for reply in replies)
         assert predict(builds[0]) == 1
     with pytest.raises(WinoforgeError, match="is of other logic than the weights are for"):
@@ -164,7 +164,7 @@ def test_a_board_is_not_opened_with_the_weights_of_another_training(builds, tmp_
         Accelerator.open(mixed, "kcu116")
 
 
-def test_the_ip_keeps_its_sources_and_its_bench_loads_the_weights(builds, tmp_path):
+def test_the_ip_keeps_its_sources(builds):
     for built in builds[:2]:
         project.run_steps(built.root, built.steps, "ip")
     first, second = (built.build / "ip" for built in builds[:2])
@@ -172,10 +172,3 @@ def test_the_ip_keeps_its_sources_and_its_bench_loads_the_weights(builds, tmp_pa
         f.name for f in first.iterdir() if f.read_bytes() != (second / f.name).read_bytes()
     }
     assert differing - {"wf.json", "wf_datasheet.html"} == {"wf_tb.sv", "wf_weights.bin"}
-
-    sources = ["-DWF_ASSERTIONS", "-F", first / "wf.f"]
-    subprocess.run(["verilator", "--lint-only", "-Wall", *sources, "--top", "wf_axis"], check=True)
-    command = ["verilator", "--binary", "--assert", *sources, second / "wf_tb.sv", "--top", "wf_tb"]
-    command += ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0 CXX=g++ LINK=g++"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    assert "wf: PASS" in subprocess.check_output([tmp_path / "obj_dir/Vwf_tb"], text=True)

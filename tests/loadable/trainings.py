@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from tests.host import project
+from tests.networks import int_network, stack
 from tests.quantize.cases import act, conv, dense, depthwise, pool
 from tests.search.networks import network, with_random_weights
 from winoforge.config.quantize import QuantizeSettings
@@ -65,6 +66,13 @@ def branched(folder, seed):
         arrays = fixed.arrays[table]
         arrays |= {key: np.roll(values, seed) for key, values in arrays.items()}
     return IntNetwork(fixed.graph.model_copy(update={"layers": tuple(layers)}), fixed.arrays)
+
+
+def dense_network(seed=1):
+    """The least that has weights: 24 values to 3 scores."""
+    return int_network(
+        stack((2, 4, 3), ("dense", "dense", {"filters": 3, "output_bits": 16})), seed
+    )
 
 
 def build(root, trained, *tasks, boards=(), **hardware):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from winoforge.runtime.array.registers import CHANGED, OWN
-from winoforge.runtime.registers import REGISTERS
+from winoforge.runtime.registers import REGISTERS, WEIGHT_REGISTERS
 
 MANUAL = Path(__file__).parents[2] / "docs/registers.md"
 
@@ -9,7 +9,7 @@ MANUAL = Path(__file__).parents[2] / "docs/registers.md"
 def test_the_manual_s_table_is_the_one_description():
     """After a change of the registers, the failure shows the rows to paste."""
     rows = []
-    for each in (*REGISTERS, *CHANGED, *OWN):
+    for each in (*REGISTERS, *WEIGHT_REGISTERS, *CHANGED, *OWN):
         bits = ", ".join(f"{position} `{flag}`" for flag, position in each.bits.items())
         cells = [f"0x{each.offset:02X}", f"`{each.name}`", each.access, bits, each.meaning]
         rows.append(f"| {' | '.join(cells)} |")
