@@ -65,6 +65,7 @@ def branched(folder, seed):
     for table in ("curve", "scores"):  # a bounded function has one table for any wide input
         arrays = fixed.arrays[table]
         arrays |= {key: np.roll(values, seed) for key, values in arrays.items()}
+    fixed.arrays["gated"]["gain"] -= 2000 * seed  # and so has a product of bounded maps one gain
     return IntNetwork(fixed.graph.model_copy(update={"layers": tuple(layers)}), fixed.arrays)
 
 
