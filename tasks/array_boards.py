@@ -9,7 +9,7 @@ from winoforge.flows.flow import IDENTITY, Target
 from winoforge.links.shell_files import array_shell_sources, array_shell_templates
 from winoforge.runner.step import Step
 from winoforge.tasks.boards import targets
-from winoforge.tasks.context import Context
+from winoforge.tasks.context import BoardsContext, Context
 from winoforge.tasks.host import NETWORK, deploy_step
 
 
@@ -21,7 +21,7 @@ def steps(context: Context) -> Iterator[Step]:
     return board_steps(context, with_network)
 
 
-def board_steps(context: Context, complete: Callable[[Step], Step]) -> Iterator[Step]:
+def board_steps(context: BoardsContext, complete: Callable[[Step], Step]) -> Iterator[Step]:
     """`complete` adds, to each `deploy:<board>`, what is to run on the array."""
     yield Step(
         name="regmap",

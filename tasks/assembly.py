@@ -9,6 +9,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
+from winoforge.config.library import LibraryProject
 from winoforge.config.load import PROJECT_FILE, load_project
 from winoforge.config.project import Project
 from winoforge.errors import WinoforgeError
@@ -21,7 +22,7 @@ from winoforge.runner.places import BUILD
 from winoforge.runner.step import Step
 from winoforge.runner.tools import Tool, find_tool
 from winoforge.runner.workspace import Workspace
-from winoforge.tasks.context import Context
+from winoforge.tasks.context import BoardsContext, Context
 from winoforge.tasks.outline import dataset_paths, images_in_tables, outline_of
 
 _NETWORK = ("data", "training", "quantize")
@@ -39,6 +40,7 @@ GROUPS = {
         "ip",
     ),
     "array": (*_NETWORK, "array", "array_boards", "report"),
+    "library": ("library",),
 }
 ALIASES: dict[str, dict[str, tuple[str, ...]]] = {
     "pipeline": {"verify": ("csim", "sim")},
@@ -84,12 +86,16 @@ def load(workspace: Workspace, overrides: Mapping[str, str]) -> Blueprint:
     project = load_project(root, overrides)
     names = dict.fromkeys(name.lower() for name in project.boards)
     boards = tuple(open_board(root, name) for name in names)
-    listed = images_in_tables(workspace, project)
-    context = Context(root, project, boards, outline_of(workspace, project, boards, listed), listed)
-    architecture = context.outline.architecture
+    context, groups = BoardsContext(root, project, boards), GROUPS["library"]
+    if isinstance(project, Project):
+        listed = images_in_tables(workspace, project)
+        outline = outline_of(workspace, project, boards, listed)
+        context = Context(root, project, boards, outline, listed)
+        groups = GROUPS[outline.architecture]
+    architecture = "array" if context.is_array else "pipeline"
     steps = [
         _completed(step)
-        for group in GROUPS[architecture]
+        for group in groups
         for step in importlib.import_module(f"winoforge.tasks.{group}").steps(context)
     ]
     settings = {"vivado": project.vendor.vivado, "vitis-hls": project.vendor.vitis_hls}
@@ -107,9 +113,12 @@ def load(workspace: Workspace, overrides: Mapping[str, str]) -> Blueprint:
 def _sources(workspace: Workspace, overrides: Mapping[str, str]) -> Iterator[list[Path]]:
     yield [Path(PROJECT_FILE)]
     project = load_project(workspace.root, overrides)
+    boards = [f"boards/{name.lower()}{end}" for name in project.boards for end in (".yaml", ".yml")]
+    if isinstance(project, LibraryProject):
+        yield [*map(Path, boards)]
+        return
     named = [f"models/{project.model}{end}" for end in (".yaml", ".yml")]
     named.append(f"{project.model}.data")  # where exporters put an ONNX model's weights
-    boards = [f"boards/{name.lower()}{end}" for name in project.boards for end in (".yaml", ".yml")]
     yield [*dataset_paths(project), *map(Path, [project.model, *named, *boards])]
     yield [Path(file) for file in images_in_tables(workspace, project)]
 
@@ -129,7 +138,9 @@ def _keys(kind: Any, prefix: str = "") -> Iterator[str]:
         yield from _keys(inner, f"{prefix}{name}.")
 
 
-DEFINITION = Definition(load, _sources, lambda: list(dict.fromkeys(_keys(Project))), load_project)
+DEFINITION = Definition(
+    load, _sources, lambda: list(dict.fromkeys([*_keys(Project), "library"])), load_project
+)
 
 
 def _completed(step: Step) -> Step:

@@ -6,7 +6,7 @@ from winoforge.flows.flow import Flow, Target
 from winoforge.flows.table import FLOWS
 from winoforge.links.table import link_of
 from winoforge.runner.step import Step
-from winoforge.tasks.context import Context
+from winoforge.tasks.context import BoardsContext, Context
 
 
 def steps(context: Context) -> Iterator[Step]:
@@ -14,9 +14,8 @@ def steps(context: Context) -> Iterator[Step]:
         yield from flow.steps(target)
 
 
-def targets(context: Context) -> Iterator[tuple[Flow, Target]]:
-    layer_ids = tuple(context.outline.layer_ids)
-    array = context.outline.architecture == "array"
+def targets(context: BoardsContext) -> Iterator[tuple[Flow, Target]]:
+    layer_ids, array = context.layer_ids, context.is_array
     for board in context.boards:
         if link := link_of(board, array):
             target = Target(

@@ -11,7 +11,7 @@ from winoforge.kernels.table import KERNELS, kernels_for
 from winoforge.links.table import LINKS
 from winoforge.ops.table import OPS
 from winoforge.runner.step import Step
-from winoforge.tasks.context import Context
+from winoforge.tasks.context import BoardsContext, Context
 from winoforge.tasks.layers import PIPELINE, layer_file
 
 
@@ -40,7 +40,7 @@ def steps(context: Context) -> Iterator[Step]:
     )
 
 
-def plan_params(context: Context) -> dict[str, Any]:
+def plan_params(context: BoardsContext) -> dict[str, Any]:
     hardware = context.project.hardware
     return {
         "hardware": hardware.model_dump(mode="json", exclude={"name", "architecture"}),

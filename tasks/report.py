@@ -11,7 +11,7 @@ from winoforge.report.board import BoardFacts
 from winoforge.resources import TEMPLATES
 from winoforge.runner.step import Step
 from winoforge.tasks.boards import targets
-from winoforge.tasks.context import Context
+from winoforge.tasks.context import BoardsContext, Context
 from winoforge.tasks.training import trained_folders
 
 BUILD = Path("build")
@@ -20,7 +20,7 @@ BUILD = Path("build")
 def steps(context: Context) -> Iterator[Step]:
     project = context.project
     engine = "rtl" if context.outline.architecture == "array" else project.hardware.engine
-    boards = [_facts(board, engine) for board in context.boards]
+    boards = [board_facts(board, engine) for board in context.boards]
     yield Step(
         name="report",
         summary="Write build/report.html",
@@ -50,7 +50,7 @@ def steps(context: Context) -> Iterator[Step]:
     )
 
 
-def _facts(board: Board, engine: str) -> BoardFacts:
+def board_facts(board: Board, engine: str) -> BoardFacts:
     flow = FLOWS[board.flow]
     return BoardFacts(
         name=board.name,
@@ -64,15 +64,19 @@ def _facts(board: Board, engine: str) -> BoardFacts:
     )
 
 
+def array_results(context: BoardsContext) -> dict[str, Path]:
+    routed = {
+        f"bitstream:{target.board.name}": target.folder / "bitstream.json"
+        for _, target in targets(context)
+    }
+    return {"sim": BUILD / "sim.json", **routed}
+
+
 def _hardware_results(context: Context, boards: list[BoardFacts]) -> dict[str, Path]:
     """Only what a plain `doit` makes, so that asking for the report starts no other long run."""
     routed = {f"bitstream:{board.name}": BUILD / board.name / "bitstream.json" for board in boards}
-    if context.outline.architecture == "array":
-        built = {f"bitstream:{target.board.name}" for _, target in targets(context)}
-        return {
-            "sim": BUILD / "sim.json",
-            **{name: routed[name] for name in routed if name in built},
-        }
+    if context.is_array:
+        return array_results(context)
     by_layer = ["synth"] if boards else []
     if any(board.from_cpp for board in boards):
         by_layer.append("hls")

@@ -29,7 +29,12 @@ QUICK = (
     *("config/", "data/", "docs/test_links", "formats/", "pipeline/", "quantize/"),
     *("network/test_yaml", "network/test_onnx", "network/test_lowering"),
     *("runner/test_keys", "search/test_ladder", "search/test_outline", "search/test_score"),
-    *("hls/test_sources", "test_structure", "test_conformance.py::test_both"),
+    *(
+        "hls/test_sources",
+        "library/test_drop_in",
+        "test_structure",
+        "test_conformance.py::test_both",
+    ),
 )
 
 

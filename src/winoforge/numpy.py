@@ -39,7 +39,7 @@ def connect(
 ) -> Offloader:
     """Opens the array of a project's build/ or of a deployment folder, until it is closed.
 
-    on: "reference", "sim" or a board. Left out: the reference, or a deployment's board.
+    on: "emulator", "sim" or a board. Left out: the emulator, or a deployment's board.
     offload: "auto" sends the array the calls that it should do faster, and "always" all it can.
     tolerance: lets floats go there, with no error above this share of the result's largest value.
     fallback: if the board fails, warn and use the CPU.

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
+BINDINGS = PACKAGE / "bindings"
 BOARDS = PACKAGE / "boards"
 CONSTRAINTS = PACKAGE / "constraints"
 HLS_SRC = PACKAGE / "hls_src"

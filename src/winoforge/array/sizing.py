@@ -14,7 +14,7 @@ from winoforge.pipeline.estimates import available
 from winoforge.pipeline.lighter import easy_luts
 from winoforge.runtime.array.shape import MOST_GROUPS, ArrayShape
 
-_LANES = (32, 16, 8, 4)
+LANES = (32, 16, 8, 4)
 # Words of the map RAM, rows of sums and words of the weight FIFO, the roomiest first.
 _MEMORIES = ((16384, 1024, 1024), (8192, 512, 1024), (4096, 512, 512), (2048, 256, 512))
 _SMALLEST_MEMORIES = (1024, 128, 512)
@@ -64,8 +64,8 @@ def choose_shape(
     hardware: HardwareSettings, field_bits: int, boards: Sequence[Board], tiles: bool = True
 ) -> ArrayShape:
     """The strongest that fits. `tiles` allows them, for work that has convolutions."""
-    budget = _budget(hardware, boards)
-    widest = max(2 * memory_of(boards).bytes_per_cycle, min(_LANES) * field_bits // 8)
+    budget = budget_of(hardware, boards)
+    widest = max(2 * memory_of(boards).bytes_per_cycle, min(LANES) * field_bits // 8)
     shapes = [
         shape
         for shape in _fitting(field_bits, boards, tiles and field_bits == 8)
@@ -92,7 +92,7 @@ def _strength(shape: ArrayShape) -> int:
     return shape.lanes * shape.filters * (_TILES_GAIN if shape.tiles else 1)
 
 
-def _budget(hardware: HardwareSettings, boards: Sequence[Board]) -> int:
+def budget_of(hardware: HardwareSettings, boards: Sequence[Board]) -> int:
     room = room_for_multipliers(boards)
     if hardware.multipliers is None:
         return room if hardware.images_per_second else min(DEFAULT_MULTIPLIERS, room)
@@ -114,15 +114,15 @@ def _budget(hardware: HardwareSettings, boards: Sequence[Board]) -> int:
 
 def _fitting(field_bits: int, boards: Sequence[Board], tiles: bool) -> Iterator[ArrayShape]:
     """Each grid with the roomiest memories that fit."""
-    for lanes, groups, tiled in product(_LANES, range(1, MOST_GROUPS + 1), {tiles, False}):
+    for lanes, groups, tiled in product(LANES, range(1, MOST_GROUPS + 1), {tiles, False}):
         for memories in (*_MEMORIES, _SMALLEST_MEMORIES):
             shape = ArrayShape(lanes, groups, field_bits, tiled, *memories)
-            if all(_fits(shape, board) for board in boards):
+            if all(fits(shape, board) for board in boards):
                 yield shape
                 break
 
 
-def _fits(shape: ArrayShape, board: Board) -> bool:
+def fits(shape: ArrayShape, board: Board) -> bool:
     used, room = resources(shape, FAMILIES[board.family]), available(board)
     # Block RAM that is nearly full makes the routes long.
     return (

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from winoforge.errors import WinoforgeError
 
 if TYPE_CHECKING:
-    from winoforge.config.project import Project
+    from winoforge.config.project import Settings
 
 Row = tuple[str, str, str]
 
@@ -53,7 +53,7 @@ def doctor(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _tools(root: Path, project: Project | None) -> Iterator[Row]:
+def _tools(root: Path, project: Settings | None) -> Iterator[Row]:
     from winoforge.flows.table import FLOWS
     from winoforge.runner.tools import KNOWN, find_tool
 
@@ -75,7 +75,7 @@ def _tools(root: Path, project: Project | None) -> Iterator[Row]:
         )
 
 
-def _boards(root: Path, project: Project | None) -> Iterator[Row]:
+def _boards(root: Path, project: Settings | None) -> Iterator[Row]:
     from winoforge.config.board import board_files
     from winoforge.flows.boards import open_board
 

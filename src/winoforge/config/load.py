@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from winoforge.config.library import LibraryProject
 from winoforge.config.project import Project
 from winoforge.config.yaml_file import parse_yaml, read_yaml, validated
 from winoforge.errors import WinoforgeError
@@ -12,7 +13,9 @@ from winoforge.errors import WinoforgeError
 PROJECT_FILE = "project.yaml"
 
 
-def load_project(root: Path, overrides: Mapping[str, str] | None = None) -> Project:
+def load_project(
+    root: Path, overrides: Mapping[str, str] | None = None
+) -> Project | LibraryProject:
     """`overrides` maps a dotted key to its value as YAML text: {"train.epochs": "3"}."""
     path = root / PROJECT_FILE
     if not path.exists():
@@ -35,6 +38,11 @@ def load_project(root: Path, overrides: Mapping[str, str] | None = None) -> Proj
         if value is not None or key not in Project.model_fields
     }
     source = f"{PROJECT_FILE} with the command line's overrides" if overrides else PROJECT_FILE
+    if data.get("library") is None and "model" in data:
+        data.pop("library", None)
+    if "library" in data:
+        library = {} if data["library"] is None else data["library"]
+        return validated(LibraryProject, _sorted(data | {"library": library}), source)
     return validated(Project, _sorted(data), source)
 
 

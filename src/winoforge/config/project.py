@@ -13,11 +13,20 @@ from winoforge.config.vendor import VendorSettings
 from winoforge.frozen import Frozen
 
 
-class Project(Frozen):
-    """Paths stay as the user wrote them, relative to the file."""
+class Settings(Frozen):
+    """What every project has. Paths stay as the user wrote them, relative to the file."""
 
     version: Literal[1] = 1
     seed: int = Field(0, ge=0, lt=2**31)
+    hardware: HardwareSettings = Field(default_factory=HardwareSettings)
+    vendor: VendorSettings = Field(default_factory=VendorSettings)
+    boards: tuple[str, ...] = ()
+    executor: ExecutorSettings | None = None
+
+
+class Project(Settings):
+    """One that builds a network."""
+
     objective: Literal["classes", "values", "pixels"] = "classes"
     dataset: DatasetSettings
     model: str
@@ -26,10 +35,6 @@ class Project(Frozen):
     train: TrainSettings | None = None
     search: SearchSettings | None = None
     quantize: QuantizeSettings = Field(default_factory=QuantizeSettings)
-    hardware: HardwareSettings = Field(default_factory=HardwareSettings)
-    vendor: VendorSettings = Field(default_factory=VendorSettings)
-    boards: tuple[str, ...] = ()
-    executor: ExecutorSettings | None = None
 
     @model_validator(mode="after")
     def _inputs_are_values(self) -> Self:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from winoforge.config.board import Board, clock_mhz
-from winoforge.config.project import Project
+from winoforge.config.project import Settings
 from winoforge.errors import WinoforgeError
 from winoforge.links.link import Link
 from winoforge.resources import CONSTRAINTS
@@ -22,7 +22,7 @@ class Target:
     """One board of one project."""
 
     root: Path  # the project's folder
-    project: Project
+    project: Settings
     boards: tuple[Board, ...]  # all that the project lists
     board: Board
     link: Link  # for this architecture

@@ -16,6 +16,7 @@ from winoforge.host.describe_array import describe_array
 from winoforge.links.identity import logic_identity
 from winoforge.links.table import LINKS
 from winoforge.runtime.array.program import picked
+from winoforge.runtime.array.shape import ArrayShape
 from winoforge.runtime.description import Hardware
 from winoforge.runtime.layout import Integers
 
@@ -43,16 +44,20 @@ class ArrayProgram:
         return picked(run.results, compiled.picks)
 
     def check_simulator(self) -> None:
-        """Any network's build will do, if its array is the same."""
-        folder = self._build / PROGRAM.parent
-        try:
-            fits = checked_identity(folder) and Logic.load(folder / LOGIC.name).shape
-        except (OSError, ValueError) as error:
-            raise WinoforgeError(
-                f"{folder}: is missing, incomplete or altered ({error}). Run `doit sim`."
-            ) from error
-        if fits != self.compiled.program.shape:
-            raise WinoforgeError(f"{folder}: was compiled for another array. Run `doit sim`.")
+        check_simulator(self._build, self.compiled.program.shape)
+
+
+def check_simulator(build: Path, shape: ArrayShape) -> None:
+    """Any project's build will do, if its array is the same."""
+    folder = build / PROGRAM.parent
+    try:
+        fits = checked_identity(folder) and Logic.load(folder / LOGIC.name).shape
+    except (OSError, ValueError) as error:
+        raise WinoforgeError(
+            f"{folder}: is missing, incomplete or altered ({error}). Run `doit sim`."
+        ) from error
+    if fits != shape:
+        raise WinoforgeError(f"{folder}: was compiled for another array. Run `doit sim`.")
 
 
 def array_hardware(build: Path, board: Board, clock_mhz: float) -> Hardware:

@@ -12,7 +12,7 @@ from winoforge.engines.weights_file import read_weights
 from winoforge.errors import WinoforgeError
 from winoforge.flows.boards import open_board
 from winoforge.host.array import ArrayProgram, array_hardware
-from winoforge.host.consistency import check_part
+from winoforge.host.consistency import check_folder, check_part
 from winoforge.host.contents import check_data, check_vectors
 from winoforge.host.describe import describe_hardware, describe_model
 from winoforge.host.describe_array import with_program
@@ -44,12 +44,13 @@ class Software(Transport):
 
 class Build:
     def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
+        check_folder(folder)
+        plan = folder / "plan.json"
+        if plan.is_file() and b'"library": true' in plan.read_bytes():
             raise WinoforgeError(
-                f"{folder}: there is no such folder. Run `doit` in the project first."
+                f"{folder}: has an array and no network, so it cannot predict. "
+                "Use it through winoforge.numpy."
             )
-        if (folder / "project.yaml").is_file():
-            raise WinoforgeError(f"{folder}: is the project. Open its folder build/ instead.")
         self._folder = folder
         self._quantized = folder / "quantized.npz"
         recorded = [

@@ -13,6 +13,13 @@ from winoforge.runner.records import Record, Records
 FIRST_TASK = "quantize"
 
 
+def check_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise WinoforgeError(f"{folder}: there is no such folder. Run `doit` in the project first.")
+    if (folder / "project.yaml").is_file():
+        raise WinoforgeError(f"{folder}: is the project. Open its folder build/ instead.")
+
+
 def check_part(folder: Path, name: str, task: str) -> bool:
     """Refuses `folder/name`, which `task` makes, if it is missing, altered or left behind.
 

@@ -15,17 +15,24 @@ class Check:
     detail: str
 
 
+NOT_ON_A_BOARD = Check("not run", "On a board", "No figure here was measured on hardware.")
+
+
 def checks(results: Results) -> list[Check]:
-    """Whatever needs attention comes first, and what was not run last."""
     found = [
         _accuracy(results),
         *(Check("attention", "Data", warning) for warning in results.evaluation.warnings),
         *[_engine("C++ engine", results.csim, "g++")] * (results.plan.architecture == "pipeline"),
         _engine("RTL engine", results.sim, "Verilator"),
         *_high_level_synthesis(results),
-        *map(_bitstream, results.boards),
-        Check("not run", "On a board", "No figure here was measured on hardware."),
+        *map(bitstream_check, results.boards),
+        NOT_ON_A_BOARD,
     ]
+    return in_order(found)
+
+
+def in_order(found: list[Check]) -> list[Check]:
+    """Whatever needs attention comes first, and what was not run last."""
     return sorted(found, key=lambda check: ("attention", "passed", "not run").index(check.state))
 
 
@@ -76,7 +83,7 @@ def _high_level_synthesis(results: Results) -> Iterator[Check]:
         yield Check("not run", "C/RTL co-simulation", "vendor.cosim turns it on.")
 
 
-def _bitstream(result: BoardResult) -> Check:
+def bitstream_check(result: BoardResult) -> Check:
     subject, routed = f"Bitstream for {result.board.name}", result.routed
     if routed is None:
         detail = f"It needs {result.board.needs}. Fit and timing are unconfirmed."

@@ -5,7 +5,6 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from winoforge.data.store import SPLITS, Dataset
 from winoforge.ir.integer import IntGraph
@@ -23,10 +22,8 @@ from winoforge.report.metrics import (
 from winoforge.report.pictures import ladder_plot, thumbnail, training_plot
 from winoforge.report.results import Record, Results, load_results
 from winoforge.report.suitability import suitability
-from winoforge.report.summary import rate_text
-from winoforge.resources import TEMPLATES
+from winoforge.report.templates import template
 from winoforge.runner.job import Job
-from winoforge.search.score import band
 
 STATES = ("busy", "starved", "blocked")
 SAMPLES_A_CLASS = 8
@@ -48,16 +45,7 @@ def report(job: Job) -> None:
 
 
 def render_page(results: Results) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES / "report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {"number": _number, "percent": _percent, "rate": rate_text, "band": band}
-    return environment.get_template("page.html.j2").render(
+    return template("page.html.j2").render(
         vars(results),
         # The page gets passed around, so it names no folder of the machine that made it.
         title=f"{PurePath(results.model).name} on {_short_path(results.source)}",
@@ -150,11 +138,3 @@ def _class_rows(data: Dataset) -> list[ClassRow]:
 def _short_path(source: str) -> str:
     parts = [part for part in PurePath(source).parts if part not in ("/", "..")]
     return "/".join(parts[-2:])
-
-
-def _number(value: float | None) -> str:
-    return "\N{EN DASH}" if value is None else f"{value:,.1f}".removesuffix(".0")
-
-
-def _percent(value: float | None, places: int = 1) -> str:
-    return "\N{EN DASH}" if value is None else f"{value:.{places}%}"

@@ -30,7 +30,7 @@ Record = dict[str, Any]
 @dataclass(frozen=True)
 class BoardResult:
     board: BoardFacts
-    speed: BoardSpeed
+    speed: BoardSpeed | None  # a library has no images
     estimated: Resources  # the core, by the plan
     synthesised: Resources | None  # the layers, by Yosys, without the FIFOs between them
     routed: Bitstream | None

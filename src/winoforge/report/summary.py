@@ -68,13 +68,19 @@ def closing_lines(build: Path) -> list[str]:
             rows.append(("agreement", f"{text} ({basis})"))
     sim = read("sim.json")
     for engine, check in (("C++", read("csim.json")), ("RTL", sim)):
-        if check:
+        if check and check.get("library"):
+            found = f"{check['mismatches']:,} mismatches in {len(check['works'])} calls"
+            rows.append((engine, f"{found}, against NumPy (counted)"))
+        elif check:
             found = f"{check['mismatches']:,} mismatches in {check['images']:,} images"
             rows.append((engine, f"{found}, against the integer reference (counted)"))
     if plan := read("plan.json"):
-        rows += _core_rows(plan, sim)
+        library = plan.get("library")
+        rows += _library_rows(plan) if library else _core_rows(plan, sim)
         for board in plan["boards"]:
-            rows += _board_rows(board, plan, sim, read(f"{board}/bitstream.json"))
+            routed = read(f"{board}/bitstream.json")
+            rows += [] if library else _speed_rows(board, plan, sim, routed)
+            rows.append((board if library else "", _size(board, plan, routed)))
             for file in ("design.bit", "design.fs"):
                 if (build / board / file).is_file():
                     rows.append(("", f"{build.name}/{board}/{file}"))
@@ -105,11 +111,21 @@ def _array_rows(plan: Record) -> list[tuple[str, str]]:
     return rows + [("", f"No pipeline fits. {plan['reason']}.")] * bool(plan["reason"])
 
 
-def _board_rows(
+def _library_rows(plan: Record) -> list[tuple[str, str]]:
+    rows = [("library", f"an array of {plan['multipliers']:,} multipliers, for winoforge.numpy")]
+    works = plan["works"]
+    return rows + [("", f"{each['name']}: {each['cycles']:,} cycles (estimated)") for each in works]
+
+
+def _speed_rows(
     board: str, plan: Record, sim: Record | None, routed: Record | None
 ) -> list[tuple[str, str]]:
     speed = board_speed(board, plan, sim, routed)
     rate = f"{rate_text(speed.images_per_second)} images/s in the core at {speed.clock_mhz:g} MHz"
+    return [(board, f"{rate} ({speed.basis})"), ("", speed.through_the_link)]
+
+
+def _size(board: str, plan: Record, routed: Record | None) -> str:
     used = routed or plan["boards"][board]["used"]
     size = f"{used['dsp']:,} DSP, {used['lut']:,} LUT, {used['bram']:g} block RAM"
     if uram := (routed or plan["boards"][board]).get("uram"):
@@ -118,8 +134,4 @@ def _board_rows(
         size += f" with the host link; routes at {routed['fmax_mhz']:.1f} MHz (counted)"
         if routed.get("fmax_leaves_out"):
             size += f", leaving out {routed['fmax_leaves_out']}"
-    return [
-        (board, f"{rate} ({speed.basis})"),
-        ("", speed.through_the_link),
-        ("", size if routed else f"{size} (estimated)"),
-    ]
+    return size if routed else f"{size} (estimated)"

@@ -60,8 +60,9 @@ class Results(Frozen):
             if quality.in_float is not None:
                 text += f", {figure(quality.in_float, share=True)} in float"
             lines.append((quality.name, text, f"counted on {quality.samples:,} test samples"))
+        peer = "the integer reference" if self.quality else "NumPy"  # a library has no network
         for task, count in self.mismatches.items():
-            lines.append((task, f"{count:,} mismatches", "counted, against the integer reference"))
+            lines.append((task, f"{count:,} mismatches", f"counted, against {peer}"))
         if self.cycles_basis:
             core = f"{self.cycles_basis}, of the core"
             lines.append(("pace", f"{figure(self.cycles_per_image)} cycles per image", core))
@@ -74,6 +75,7 @@ class Results(Frozen):
             if self.link_images_per_second:
                 rate = f"at most {figure(self.link_images_per_second)} images/s"
                 lines.append(("link", f"{rate}: the {self.slower_part} is slower", "estimated"))
+        if self.resources_basis:
             size = f"{figure(self.dsp)} DSP, {figure(self.lut)} LUT, {figure(self.bram)} block RAM"
             lines.append(("resources", size, self.resources_note))
         return lines

@@ -22,7 +22,8 @@ def read_results(build: Path, current: Collection[str]) -> Results:
     if plan := read("plan", "plan.json"):
         board = next(iter(plan["boards"]), None)
         routed = read(f"bitstream:{board}", f"{board}/bitstream.json")
-        found |= _hardware(plan, checks.get("sim"), board, routed)
+        found |= _size(plan, board, routed)
+        found |= {} if plan.get("library") else _speed(plan, checks.get("sim"), board, routed)
     mismatches = {task: check["mismatches"] for task, check in checks.items()}
     return Results(tasks=tuple(sorted(current)), mismatches=mismatches, **found)
 
@@ -39,25 +40,30 @@ def _quality(gate: Record) -> dict[str, Any]:
     return {"quality": quality, "float_accuracy": exact, "fixed_accuracy": fixed}
 
 
-def _hardware(
+def _size(plan: Record, board: str | None, routed: Record | None) -> dict[str, Any]:
+    chip = board or next(iter(plan["resources"]))
+    used = routed or (plan["boards"][board]["used"] if board else plan["resources"][chip])
+    return {
+        "multipliers": plan["multipliers"],
+        "board": board,
+        **{name: used[name] for name in ("dsp", "lut", "ff", "bram")},
+        "resources_basis": "counted" if routed else "estimated",
+        "resources_for": chip,
+    }
+
+
+def _speed(
     plan: Record, sim: Record | None, board: str | None, routed: Record | None
 ) -> dict[str, Any]:
     cycles, basis = pace(plan, sim)
-    chip = board or next(iter(plan["resources"]))
-    used = routed or (plan["boards"][board]["used"] if board else plan["resources"][chip])
     speed = board_speed(board, plan, sim, routed) if board else None
     return {
         "cycles_per_image": cycles,
         "latency_cycles": latency(plan, sim),
         "cycles_basis": basis,
-        "multipliers": plan["multipliers"],
-        "board": board,
         "clock_mhz": speed and speed.clock_mhz,
         "images_per_second": speed and speed.images_per_second,
         "link_images_per_second": speed and speed.link_images_per_second,
-        **{name: used[name] for name in ("dsp", "lut", "ff", "bram")},
-        "resources_basis": "counted" if routed else "estimated",
-        "resources_for": chip,
         "layers": [
             LayerResults(**{name: layer[name] for name in LayerResults.model_fields})
             for layer in plan["layers"]

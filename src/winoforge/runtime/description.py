@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from winoforge.runtime.array.shape import ArrayShape
 from winoforge.runtime.coding import Coding
 from winoforge.runtime.errors import WinoforgeError
 from winoforge.runtime.layout import Record
 from winoforge.runtime.outputs import Output
-from winoforge.runtime.preprocess import Preprocessing
 from winoforge.runtime.ranges import DataRange
 from winoforge.runtime.weights import FILE as WEIGHTS_FILE
 from winoforge.runtime.weights import Weights
+
+if TYPE_CHECKING:
+    from winoforge.runtime.preprocess import Preprocessing
 
 FILE = "accelerator.json"
 VERSION = 5
@@ -107,6 +109,8 @@ def _opened(folder: Path) -> Iterator[dict[str, Any]]:
 
 
 def _model(model: dict[str, Any]) -> Model:
+    from winoforge.runtime.preprocess import Preprocessing  # an array alone needs no Pillow
+
     return Model(
         classes=tuple(model["classes"]),
         preprocessing=Preprocessing.from_json(json.dumps(model["preprocessing"])),

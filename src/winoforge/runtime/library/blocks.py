@@ -15,7 +15,7 @@ from winoforge.runtime.library.planning import Plan
 from winoforge.runtime.library.tiling import Tiling, program_of
 
 Limb = NDArray[np.int16]
-Sums = NDArray[np.signedinteger[Any]]
+Sums = NDArray[Any]  # of signed integers
 
 
 def sum_type(fields: int) -> str:

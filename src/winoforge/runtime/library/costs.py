@@ -11,8 +11,9 @@ import numpy as np
 
 from winoforge.runtime.library.autocorrelation import acf
 from winoforge.runtime.library.calls import Request
+from winoforge.runtime.library.forms import Form, Method
 from winoforge.runtime.library.machine import Machine, ceil_div
-from winoforge.runtime.library.planning import Plan
+from winoforge.runtime.library.planning import Plan, plan_product
 from winoforge.runtime.library.tiling import Tiling, program_of
 
 # The host's work, in copies of one value. benchmarks/library.py checks the estimates.
@@ -28,6 +29,12 @@ class Step(NamedTuple):
 
     plan: Plan
     members: int
+
+
+def best_way(form: Form, fields: int, machine: Machine) -> tuple[Method, Plan]:
+    methods = form.methods(machine.shape)
+    ways = ((method, plan_product(method.product, fields, machine)) for method in methods)
+    return min(ways, key=lambda way: way[1].burden)
 
 
 class Host:

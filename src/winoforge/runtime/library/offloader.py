@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,11 +15,9 @@ from winoforge.runtime.array.device import Device
 from winoforge.runtime.errors import WinoforgeError
 from winoforge.runtime.library import blocks
 from winoforge.runtime.library.calls import Request
-from winoforge.runtime.library.costs import Costs, Host, Step
+from winoforge.runtime.library.costs import Costs, Host, Step, best_way
 from winoforge.runtime.library.floats import Declined
-from winoforge.runtime.library.forms import Form, Method
 from winoforge.runtime.library.machine import Machine
-from winoforge.runtime.library.planning import Plan, plan_product
 from winoforge.runtime.library.tiling import Tiling
 
 CPU = "cpu"
@@ -109,7 +108,10 @@ class Offloader:
             if cpu <= least:
                 raise Declined(f"the CPU is faster: {_time(cpu)} against at least {_time(least)}")
         product, finish = request.prepare(self._tolerance or 0)
-        ways = {pair.fields: self._best(request.form, pair.fields) for pair in product.pairs}
+        ways = {
+            pair.fields: best_way(request.form, pair.fields, self._machine)
+            for pair in product.pairs
+        }
         steps = [Step(ways[pair.fields][1], ways[pair.fields][0].members) for pair in product.pairs]
         with self._lock:
             array = self._array
@@ -131,13 +133,6 @@ class Offloader:
                 self.cycles = array.cycles
             self._calls.append(Call(name, self.on, reason, self.cycles - before, len(steps)))
         return finish(sums)
-
-    def _best(self, form: Form, fields: int) -> tuple[Method, Plan]:
-        ways = (
-            (method, plan_product(method.product, fields, self._machine))
-            for method in form.methods(self._machine.shape)
-        )
-        return min(ways, key=lambda way: way[1].burden)
 
     def _weigh(self, name: str, request: Request, steps: list[Step]) -> str:
         """Gives the reason for using the array, or declines.
@@ -171,7 +166,8 @@ class Offloader:
         warnings.warn(message, RuntimeWarning, stacklevel=depth)
         array, self._array, self._gone = self._array, None, f"the board failed: {error}"
         if array:
-            array.close()
+            with suppress(WinoforgeError):
+                array.close()
 
 
 def route(name: str, parse: Callable[[], Request], on_cpu: Callable[[], Any]) -> Any:
