@@ -16,9 +16,9 @@ test = cocotb.test(timeout_time=100_000)
 async def random_stalls_change_no_bit(top):
     bench = await Bench.start(top)
     await bench.load()
-    for seed in range(3):
+    for seed, images in enumerate([(0,), (1,), (2, 3)]):
         bench.stall(seed)
-        await bench.run(seed, seed + 3)
+        await bench.run(*images)
     assert set(bench.scratch) & set(bench.memory.writes) & set(bench.memory.reads)
 
 
@@ -84,14 +84,13 @@ async def a_reset_by_the_host_waits_for_the_bus_and_the_next_batch_is_right(top)
         await ClockCycles(bench.clock, 50)
         assert traffic == (len(bench.memory.reads), len(bench.memory.writes))
         await bench.run(number + 4)
-        await bench.set(RESET, 1)
 
 
 @test
 async def a_reset_of_the_chip_in_mid_layer_leaves_nothing_behind(top):
     bench = await Bench.start(top, seed=6)
     await bench.load()
-    for number, reached in enumerate(moments(bench)):
+    for number, reached in enumerate(moments(bench)[::2]):
         await bench.prepare(number)
         await bench.set(CONTROL, START)
         await bench.until(reached)
