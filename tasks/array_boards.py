@@ -6,6 +6,8 @@ from pathlib import Path
 
 from winoforge.array.files import COMPILED, LOGIC
 from winoforge.flows.flow import IDENTITY, Target
+from winoforge.flows.open.design import ARRAY_DESIGN
+from winoforge.flows.open.flow import synthesis_steps
 from winoforge.links.shell_files import array_shell_sources, array_shell_templates
 from winoforge.runner.step import Step
 from winoforge.tasks.boards import targets
@@ -38,6 +40,7 @@ def board_steps(context: BoardsContext, complete: Callable[[Step], Step]) -> Ite
         inputs={"logic": LOGIC, "rtl": Path("build/rtl")},
         outputs=[IDENTITY],
     )
+    yield from synthesis_steps(context.boards, ARRAY_DESIGN)
     for flow, target in targets(context):
         board = target.board
         if make_top := target.link.tops.get(board.family):

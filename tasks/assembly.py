@@ -59,7 +59,7 @@ SUMMARIES = {
     "compile": "Compile each layer's C++ for simulation",
     "hls": "Make each layer's IP with Vitis HLS",
     "rtl": "Write each layer's SystemVerilog and ROMs",
-    "synth": "Synthesise each layer with Yosys",
+    "synth": "Synthesise each layer, or the array, with Yosys",
     "top": "Write each serial board's top",
     "route": "Place and route for each board of the open flow",
     "blockdesign": "Write each AMD board's Tcl, sources and constraints",

@@ -6,6 +6,7 @@ from pathlib import Path
 from winoforge.config.board import Board
 from winoforge.config.training import SearchSettings
 from winoforge.families.table import FAMILIES
+from winoforge.flows.open.flow import array_counts
 from winoforge.flows.table import FLOWS
 from winoforge.report.board import BoardFacts
 from winoforge.resources import TEMPLATES
@@ -69,7 +70,7 @@ def array_results(context: BoardsContext) -> dict[str, Path]:
         f"bitstream:{target.board.name}": target.folder / "bitstream.json"
         for _, target in targets(context)
     }
-    return {"sim": BUILD / "sim.json", **routed}
+    return {"sim": BUILD / "sim.json", **array_counts(context.boards), **routed}
 
 
 def _hardware_results(context: Context, boards: list[BoardFacts]) -> dict[str, Path]:

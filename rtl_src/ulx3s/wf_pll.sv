@@ -7,6 +7,7 @@ module wf_pll #(
 ) (
     input  logic reference,
     output logic clk,
+    output logic late_clk,  // a quarter of a cycle behind, for an SDRAM
     output logic locked
 );
   logic feedback;
@@ -22,12 +23,18 @@ module wf_pll #(
       .CLKOP_CPHASE(FEEDBACK_DIVIDER - 1),
       .CLKOS_ENABLE("ENABLED"),
       .CLKOS_DIV(OUTPUT_DIVIDER),
-      .CLKOS_CPHASE(OUTPUT_DIVIDER - 1)
+      .CLKOS_CPHASE(OUTPUT_DIVIDER - 1),
+      // The coarse phase is in cycles of the VCO, and the fine phase in eighths of one.
+      .CLKOS2_ENABLE("ENABLED"),
+      .CLKOS2_DIV(OUTPUT_DIVIDER),
+      .CLKOS2_CPHASE(OUTPUT_DIVIDER - 1 + OUTPUT_DIVIDER / 4),
+      .CLKOS2_FPHASE(2 * OUTPUT_DIVIDER % 8)
   ) pll (
       .CLKI(reference),
       .CLKFB(feedback),
       .CLKOP(feedback),
       .CLKOS(clk),
+      .CLKOS2(late_clk),
       .LOCK(locked),
       .RST(1'b0),
       .STDBY(1'b0)

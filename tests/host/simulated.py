@@ -29,7 +29,7 @@ def listed(file_list):
     return [file_list.parent / name for name in file_list.read_text().split()]
 
 
-def _compile(folder, top, sources, defines=None, optimise="-O0"):
+def compile_board(folder, top, sources, defines=None, optimise="-O0"):
     unique = {source.name: source for source in sources}.values()
     flags = [f"-D{name}={value}" for name, value in (defines or {}).items()]
     command = [
@@ -60,7 +60,9 @@ def compile_card(folder, build, shell, stream=False, optimise="-O0"):
         "OUT_BITS": shell.output.bits,
     }
     sources += [BOARDS / "card.sv", BOARDS / "card.cpp"]
-    return _compile(folder, "board", sources, widths | ({"STREAM": 1} if stream else {}), optimise)
+    return compile_board(
+        folder, "board", sources, widths | ({"STREAM": 1} if stream else {}), optimise
+    )
 
 
 def compile_serial_board(folder, top, identity, core, optimise="-O2"):
@@ -77,7 +79,7 @@ def compile_serial_board(folder, top, identity, core, optimise="-O2"):
     ]
     subprocess.run(["yosys", "-q", "-p", "; ".join(script)], cwd=folder, check=True)
     sources = [folder / "netlist.v", *core, BOARDS / "serial.cpp"]
-    return _compile(folder / "compiled", "wf_board", sources, optimise=optimise)
+    return compile_board(folder / "compiled", "wf_board", sources, optimise=optimise)
 
 
 class Channel(ctypes.Structure):

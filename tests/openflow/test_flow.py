@@ -15,7 +15,7 @@ from winoforge.flows.bitstream import Bitstream
 from winoforge.flows.open.model import Route, Synthesis
 from winoforge.flows.open.pack import pack
 from winoforge.flows.open.route import route
-from winoforge.flows.open.synthesis import make_netlist, synthesise_layer
+from winoforge.flows.open.synthesis import make_netlist, synthesise_part
 from winoforge.resources import CONSTRAINTS, RTL_SRC
 from winoforge.runner.job import local_job
 from winoforge.runner.tools import run_tool
@@ -52,7 +52,8 @@ def lay_out(folder):
 
 def synthesise(folder, family="ecp5"):
     inputs = {"rtl": Path("layer"), "rom": Path("rom")}
-    synthesise_layer(local_job(folder, {"id": "mix", "family": family, "suffix": ""}, inputs))
+    part = {"module": "wf_layer_mix", "folder": "build/layers/mix"}
+    synthesise_part(local_job(folder, part | {"family": family, "suffix": ""}, inputs))
     return Synthesis.load(folder / "build/layers/mix/synth.json")
 
 
@@ -61,7 +62,7 @@ def place(folder, **changes):
         **CHIP,
         "capacity": {"dsp": 28, "lut": 24288, "ff": 24288, "bram": 56},
         "clock_mhz": 25,
-        "layers": ["mix"],
+        "parts": [["mix", "wf_layer_mix"]],
     }
     inputs = {"core": "core", "top": "top", "netlist:mix": "build/layers/mix/netlist"}
     route(local_job(folder, params | changes, inputs))

@@ -29,6 +29,7 @@ TAKEN_NAMES = {
     "ip",
     "layers",
     "logs",
+    "netlist",
     "reference",
     "rtl",
     "shell",

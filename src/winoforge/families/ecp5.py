@@ -17,7 +17,7 @@ class Ecp5(Family):
         lut={"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
         ff={"TRELLIS_FF": 1},
         bram={"DP16KD": 1, "PDPW16KD": 1},
-        free=("PFUMX", "L6MUX21", "EHXPLLL", "GND", "VCC"),
+        free=("PFUMX", "L6MUX21", "EHXPLLL", "TRELLIS_IO", "ODDRX1F", "GND", "VCC"),
     )
     luts_per_mux = 1.2  # a four-input LUT holds one
     easy_luts = 30_000  # nextpnr routes that many in minutes, and not 59,000 in half an hour

@@ -49,7 +49,9 @@ class Rom(NamedTuple):
 
 
 def listed_roms(folder: Path) -> list[Rom]:
-    entries = json.loads((folder / "roms.json").read_text())
+    """Those whose contents are put in after routing. Sources that have none need no list."""
+    listed = folder / "roms.json"
+    entries = json.loads(listed.read_text()) if listed.exists() else []
     return [Rom(entry["file"], entry["width"], entry["depth"]) for entry in entries]
 
 

@@ -25,6 +25,14 @@ def held_pins(constraints: str) -> dict[str, bool]:
     return {port: port.startswith("high_") for port in ports}
 
 
+def copy_sources(folder: Path, sources: list[Path], generated: list[str]) -> None:
+    """top.f lists them all."""
+    for source in sources:
+        shutil.copyfile(source, folder / source.name)
+    names = [*(source.name for source in sources), *generated]
+    (folder / "top.f").write_text("".join(f"{name}\n" for name in names))
+
+
 def write_top(
     folder: Path,
     input: Port,
@@ -44,11 +52,7 @@ def write_top(
         serial=serial or Serial(),
         weights=weights,
     )
-    sources = top_sources(clock)
-    for source in sources:
-        shutil.copyfile(source, folder / source.name)
-    names = [*(source.name for source in sources), top_file(clock)]
-    (folder / "top.f").write_text("".join(f"{name}\n" for name in names))
+    copy_sources(folder, top_sources(clock), [top_file(clock)])
     (folder / "roms.json").write_text(json.dumps([IDENTITY_ROM], indent=2) + "\n")
 
 

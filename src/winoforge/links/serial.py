@@ -1,10 +1,20 @@
-"""The section `serial` of a board's file. Its defaults are the ULX3S's."""
+"""The sections `serial` and `sdram` of a board's file. The first's defaults are the ULX3S's."""
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from winoforge.frozen import Frozen
+
+# By their names in LiteDRAM. Each is 16 bits wide, with four banks of 8,192 rows.
+SDRAM_MEGABYTES = {
+    "MT48LC16M16": 32,
+    "IS42S16160": 32,
+    "AS4C16M16": 32,
+    "W9825G6KH6": 32,
+    "IS42S16320": 64,
+    "AS4C32M16": 64,
+}
 
 
 class Serial(Frozen):
@@ -15,5 +25,17 @@ class Serial(Frozen):
     find_port: bool = True  # whether the host looks for a ULX3S's adapter, if it is given no port
 
 
+class Sdram(Frozen):
+    chip: str
+
+    @field_validator("chip")
+    @classmethod
+    def _is_listed(cls, chip: str) -> str:
+        if chip not in SDRAM_MEGABYTES:
+            raise ValueError(f"there is no chip '{chip}'. Use one of {', '.join(SDRAM_MEGABYTES)}")
+        return chip
+
+
 class Sections(Frozen):
     serial: Serial = Field(default_factory=Serial)
+    sdram: Sdram | None = None  # an array needs it

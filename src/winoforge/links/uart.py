@@ -1,16 +1,18 @@
 """A serial port, for a board with neither a processor nor PCIe."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
+from winoforge.array.files import LOGIC
 from winoforge.config.board import Board
 from winoforge.config.vendor import VendorSettings
 from winoforge.errors import WinoforgeError
 from winoforge.links.clock import Clock
 from winoforge.links.link import Devices, Link, MakeBlockDesign, MakeTop, device_nodes
 from winoforge.links.parts import BlockDesign, Deployment
-from winoforge.links.serial import Sections, Serial
-from winoforge.links.uart_files import top_sources, top_template
+from winoforge.links.serial import SDRAM_MEGABYTES, Sections, Serial
+from winoforge.links.uart_files import ARRAY_TEMPLATE, array_top_sources, top_sources, top_template
 from winoforge.resources import TEMPLATES
 from winoforge.runner.step import Step
 from winoforge.table import Table
@@ -26,6 +28,10 @@ CLOCKS: Table[Callable[[str, float], Clock]] = Table(
 )
 BLOCK_DESIGNS: Table[MakeBlockDesign] = Table("winoforge.links", {"xc7": "uart:block_design"})
 BITS_PER_BYTE = 10  # with the start and stop bits
+SDRAM_FAMILY = "ecp5"
+# nextpnr does not time the SDRAM's pins. Read data has three quarters of a cycle to come back, and
+# LiteX runs the same circuit on the ULX3S at 50 MHz. Far below, refreshes take up too many cycles.
+SDRAM_MHZ = (20, 50)
 
 
 class Uart(Link):
@@ -43,6 +49,9 @@ class Uart(Link):
             driver=driver, modules=("uart",), readme=f"host/{readme}.md.j2", baud=baud
         )
 
+    def for_array(self, board: Board) -> Link:
+        return UartArray(_sdram_chip(board))
+
     def bytes_per_second(self, board: Board, clock_mhz: float) -> float:
         return _clock(board, clock_mhz).baud / BITS_PER_BYTE
 
@@ -51,6 +60,42 @@ class Uart(Link):
 
         found = device_nodes(ulx3s_ports()) or "no. Plug in its USB socket US1."
         return Devices("ULX3S", found, "predict on the ULX3S")
+
+
+class UartArray(Uart):
+    """The link's streams reach the array's registers, and an SDRAM that LiteDRAM drives."""
+
+    def __init__(self, chip: str) -> None:
+        self._chip = chip
+
+    @property
+    def tops(self) -> Mapping[str, MakeTop]:
+        return {SDRAM_FAMILY: self._top}
+
+    def deployment(self, board: Board, clock_mhz: float) -> Deployment:
+        return (
+            super().deployment(board, clock_mhz).for_array("uart").model_copy(update={"files": ()})
+        )
+
+    def _top(self, board: Board, mhz: float, constraints: Path) -> Step:
+        low, high = SDRAM_MHZ
+        if not low <= mhz <= high:
+            raise WinoforgeError(
+                f"hardware.clock_mhz: on {board.name}, an array shares its clock with the SDRAM, "
+                f"which takes {low} to {high} MHz, not {mhz:g}. Use {high}."
+            )
+        clock, top = _clock(board, mhz), _top(board, mhz, constraints)
+        templates = top_template(clock), ARRAY_TEMPLATE
+        return replace(
+            top,
+            summary="Write the board's top: PLL, reset, serial link, SDRAM controller and pins",
+            run="winoforge.links.array_top:make_array_top",
+            params={**top.params, "chip": self._chip},
+            inputs={"logic": LOGIC, "identity": Path("build/identity.mem")},
+            sources=[*array_top_sources(clock), *(TEMPLATES / name for name in templates)],
+            tools=["litedram"],
+            packages=["litex", "migen"],
+        )
 
 
 def block_design(board: Board, vendor: VendorSettings) -> BlockDesign:
@@ -71,6 +116,22 @@ def block_design(board: Board, vendor: VendorSettings) -> BlockDesign:
 
 def _serial(board: Board) -> Serial:
     return Sections.model_validate(board.sections).serial
+
+
+def _sdram_chip(board: Board) -> str:
+    sdram = Sections.model_validate(board.sections).sdram
+    if board.family != SDRAM_FAMILY or sdram is None:
+        raise WinoforgeError(
+            f"{board.name}: behind a serial link, an array needs an ECP5 with SDRAM, and the "
+            "section `sdram` in the board's file. Choose another board, such as ulx3s."
+        )
+    size = SDRAM_MEGABYTES[sdram.chip]
+    if board.memory and board.memory.megabytes > size:
+        raise WinoforgeError(
+            f"{board.name}: memory.megabytes is {board.memory.megabytes}, and the {sdram.chip} "
+            f"has {size}. Give no more than that."
+        )
+    return sdram.chip
 
 
 def _clock(board: Board, mhz: float) -> Clock:

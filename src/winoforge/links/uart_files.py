@@ -5,6 +5,8 @@ from pathlib import Path
 from winoforge.links.clock import Clock
 from winoforge.resources import RTL_SRC
 
+ARRAY_TEMPLATE = "shell/wf_array_board.sv.j2"  # it extends that of a pipeline
+
 
 def top_file(clock: Clock) -> str:
     """The whole design's top, or else the shell of a block design."""
@@ -24,3 +26,8 @@ def top_sources(clock: Clock) -> list[Path]:
         RTL_SRC / "shell" / "wf_weights_check.sv",
         *sorted(serial, key=lambda file: file.name),
     ]
+
+
+def array_top_sources(clock: Clock) -> list[Path]:
+    """The FIFOs that they use are among the core's sources."""
+    return [*top_sources(clock), *sorted(RTL_SRC.glob("sdram/*.sv"))]

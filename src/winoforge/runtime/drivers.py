@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 DRIVERS = {"pcie": "xdma:Xdma", "zynq": "zynq:Zynq", "ecp5": "uart:Uart", "uart": "uart:NamedUart"}
 # An array has one driver, which reaches it through one of these.
-CONNECTIONS = {"pcie": "array.xdma:Card", "zynq": "array.zynq:Overlay"}
+CONNECTIONS = {
+    "pcie": "array.xdma:Card",
+    "zynq": "array.zynq:Overlay",
+    "ecp5": "array.uart:SerialConnection",
+    "uart": "array.uart:NamedSerialConnection",
+}
 
 
 def driver_for(hardware: Hardware) -> type[Driver]:

@@ -201,12 +201,16 @@ class NamedUart(Uart):
 
     @classmethod
     def connect(cls, hardware: Hardware, folder: Path, device: str | None, timeout: float) -> Uart:
-        if not device:
-            raise WinoforgeError(
-                f"{hardware.board}: name its serial port with --device, or device= in Python. It "
-                "is the second of the two ports that the board brings, such as /dev/ttyUSB1."
-            )
-        return cls(hardware, device, timeout)
+        return cls(hardware, named_port(hardware, device), timeout)
+
+
+def named_port(hardware: Hardware, device: str | None) -> str:
+    if not device:
+        raise WinoforgeError(
+            f"{hardware.board}: name its serial port with --device, or device= in Python. It "
+            "is the second of the two ports that the board brings, such as /dev/ttyUSB1."
+        )
+    return device
 
 
 def _only_port() -> str:

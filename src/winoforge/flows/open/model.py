@@ -8,7 +8,7 @@ from winoforge.frozen import Frozen
 
 
 class Synthesis(Frozen):
-    """One layer's cells after Yosys, as `build/layers/<id>/synth.json` holds them."""
+    """The cells of a layer or of an array after Yosys, as its synth.json holds them."""
 
     version: Literal[1] = 1
     basis: Literal["counted"] = "counted"

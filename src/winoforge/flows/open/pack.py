@@ -20,7 +20,7 @@ def pack(job: Job) -> None:
     _, packer, unpacker = tools.programs
     folders = [folder for role, folder in job.inputs.items() if role.startswith("rom:")]
     files = {file.name: file for folder in folders for file in folder.iterdir()}
-    files[job.inputs["identity"].name] = job.inputs["identity"]
+    files |= {file.name: file for role, file in job.inputs.items() if role == "identity"}
     contents = {rom: rom.read(files[rom.file]) for rom in listed_roms(routed)}
 
     job.progress("packing")
@@ -42,7 +42,6 @@ def pack(job: Job) -> None:
     shutil.move(job.work / bitstream, job.output(f"build/{board}/{bitstream}"))
 
     result = Route.load(routed / "route.json")
-    cycles = json.loads(job.inputs["pipeline"].read_bytes())["cycles_per_image"]
     Bitstream(
         clock_mhz=result.clock_mhz,
         fmax_mhz=result.fmax_mhz,
@@ -50,5 +49,13 @@ def pack(job: Job) -> None:
         **result.used.model_dump(),
         available=result.available,
         setup_slack_ns=round(result.setup_slack_ns, 3),
-        images_per_second=round(result.clock_mhz * 1e6 / cycles, 1),
+        images_per_second=_images_per_second(job, result.clock_mhz),
     ).save(job.output(f"build/{board}/bitstream.json"))
+
+
+def _images_per_second(job: Job, clock_mhz: float) -> float | None:
+    """An array's bitstream has no rate of its own: that comes with each program."""
+    if "pipeline" not in job.inputs:
+        return None
+    cycles: int = json.loads(job.inputs["pipeline"].read_bytes())["cycles_per_image"]
+    return round(clock_mhz * 1e6 / cycles, 1)

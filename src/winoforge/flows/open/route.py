@@ -1,4 +1,4 @@
-"""The `route:<board>` stage: links the layers' netlists, then places and routes them."""
+"""The `route:<board>` stage: links the parts' netlists, then places and routes them."""
 
 import json
 import math
@@ -28,15 +28,17 @@ def _route(job: Job) -> None:
     board, clock_mhz, top = job.params["board"], job.params["clock_mhz"], job.inputs["top"]
     family = job.params["family"]
     tools = OPEN_TOOLS[family]
-    layers = {layer: job.inputs[f"netlist:{layer}"] for layer in job.params["layers"]}
+    parts = {module: job.inputs[f"netlist:{name}"] for name, module in job.params["parts"]}
+    folders = [folder for role, folder in job.inputs.items() if not role.startswith("netlist:")]
+    sources = [file for file in verilog_in(*folders) if file.stem not in parts]
     used = make_netlist(
         job,
         family,
-        [*verilog_in(job.inputs["core"]), *verilog_in(top)],
+        sources,
         "wf_board",
         listed_roms(top),
         job.work / "design.json",
-        {f"wf_layer_{layer}": folder / "netlist.json" for layer, folder in layers.items()},
+        {module: folder / "netlist.json" for module, folder in parts.items()},
     )
     capacity = Resources(**job.params["capacity"])
     _check_fit(board, used, capacity)
@@ -68,7 +70,7 @@ def _route(job: Job) -> None:
     else:
         raise WinoforgeError(f"{board}: {fault}")
 
-    roms = [rom for folder in (*layers.values(), top) for rom in listed_roms(folder)]
+    roms = [rom for folder in (*parts.values(), top) for rom in listed_roms(folder)]
     # Never keep what cannot be patched.
     tools.find_roms((job.work / "design.config").read_text(), roms)
     folder = job.output(f"build/{board}/route")

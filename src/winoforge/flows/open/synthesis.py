@@ -1,4 +1,4 @@
-"""Yosys: the `synth:<layer>` stage, and counts of any RTL."""
+"""Yosys: the `synth:<part>` stage, and counts of any RTL."""
 
 import json
 import shutil
@@ -16,21 +16,20 @@ from winoforge.render import render
 from winoforge.runner.job import Job
 
 
-def synthesise_layer(job: Job) -> None:
+def synthesise_part(job: Job) -> None:
     """With open tools this makes the very netlist that is routed, which holds no trained value."""
-    layer, family, rtl = job.params["id"], job.params["family"], job.inputs["rtl"]
-    top, sources = f"wf_layer_{layer}", verilog_in(rtl)
-    suffix = job.params["suffix"]
+    top, family, rtl = job.params["module"], job.params["family"], job.inputs["rtl"]
+    sources, home, suffix = verilog_in(rtl), job.params["folder"], job.params["suffix"]
     if family in OPEN_TOOLS:
         roms = listed_roms(rtl)
-        folder = job.output(f"build/layers/{layer}/netlist{suffix}")
+        folder = job.output(f"{home}/netlist{suffix}")
         folder.mkdir(exist_ok=True)
         used = make_netlist(job, family, sources, top, roms, folder / "netlist.json")
         list_roms(folder, roms)
     else:
-        used = count_resources(job, job.inputs["rom"], sources, top, family)
+        used = count_resources(job, job.inputs.get("rom", rtl), sources, top, family)
     result = Synthesis(family=family, **used.model_dump())
-    target = job.output(f"build/layers/{layer}/synth{suffix}.json")
+    target = job.output(f"{home}/synth{suffix}.json")
     target.write_text(result.model_dump_json(indent=2))
 
 
@@ -52,8 +51,12 @@ def make_netlist(
     target: Path,
     parts: Mapping[str, Path] | None = None,
 ) -> Resources:
-    """A flat netlist with placeholders in `roms`. `parts` are finished ones, by module name."""
-    work = _workspace(job, sources)
+    """A flat netlist with placeholders in `roms`. Any other ROM's file lies beside a source.
+
+    `parts` are finished netlists, by module name.
+    """
+    fixed = {file for folder in {each.parent for each in sources} for file in folder.glob("*.mem")}
+    work = _workspace(job, [*sources, *sorted(fixed)])
     for rom in roms:
         rom.write(work / rom.file, rom.placeholder())
     outlines = {}
@@ -71,8 +74,11 @@ def make_netlist(
     return used
 
 
-def verilog_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.suffix in (".sv", ".v"))
+def verilog_in(*folders: Path) -> list[Path]:
+    """Packages come first, since Yosys must know one before it reads a use of it."""
+    files = (path for folder in folders for path in sorted(folder.iterdir()))
+    sources = (path for path in files if path.suffix in (".sv", ".v"))
+    return sorted(sources, key=lambda path: not path.stem.endswith("_pkg"))
 
 
 def _workspace(job: Job, files: Iterable[Path]) -> Path:
