@@ -29,7 +29,7 @@ class ArraySimResult(Frozen):
     basis: Literal["counted"] = "counted"
     architecture: Literal["array"] = "array"
     images: int
-    stalled_images: int  # of those, run again under random stalls
+    stalled_images: int  # of those, run under random stalls
     mismatches: int
     cycles_per_image: int
     latency_cycles: int  # the same, since it runs one image at a time

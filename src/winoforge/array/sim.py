@@ -28,9 +28,8 @@ def sim(job: Job) -> None:
         inputs, expected = vectors["inputs"], vectors["expected"]
     affordable = min(_WORK // program.shape.multipliers, _CYCLES) // emulated
     # Real images come first, and the hardest made-up ones last.
-    rows = np.unique(np.linspace(0, len(inputs) - 1, min(max(affordable, 2), len(inputs))).round())
-    steady = rows.astype(int)
-    stalled = steady[-max(affordable // 3, 1) :]
+    rows = np.linspace(0, len(inputs) - 1, min(max(affordable, 2), len(inputs))).round().astype(int)
+    steady, stalled = rows[: max(affordable, 1)], rows[-max(affordable // 3, 1) :]
 
     job.progress(f"{len(steady)} images, and {len(stalled)} under random stalls")
     simulator = job.inputs["program"] / "wf_sim"
@@ -44,8 +43,8 @@ def sim(job: Job) -> None:
     _compare(
         "RTL, under stalls,", picked(runs[1].result().results, compiled.picks), expected, stalled
     )
-    outputs = picked(emulate(program, inputs[steady]), compiled.picks)
-    _compare("emulator", outputs, expected, steady)
+    outputs = picked(emulate(program, inputs[rows]), compiled.picks)
+    _compare("emulator", outputs, expected, rows)
 
     cycles = run.cycles[-1]
     if abs(emulated / cycles - 1) > _AGREEMENT:
@@ -55,7 +54,7 @@ def sim(job: Job) -> None:
         )
     layers = layer_work(compiled, cycles, run.stored, run.multiplied)
     result = ArraySimResult(
-        images=len(steady),
+        images=len(rows),
         stalled_images=len(stalled),
         mismatches=0,
         cycles_per_image=cycles,
