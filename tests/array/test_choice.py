@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.networks import int_network, stack
 from tests.search.projects import SMALL, context
@@ -13,7 +15,9 @@ from winoforge.array.errors import NotOnArray
 from winoforge.array.estimates import resources
 from winoforge.array.fields import field_bits
 from winoforge.array.sizing import choose_shape
+from winoforge.array.staging import Box, Layout
 from winoforge.array.timing import time_program
+from winoforge.array.views import Buffer, packed
 from winoforge.config.board import load_board
 from winoforge.config.hardware import HardwareSettings
 from winoforge.config.memory import Memory
@@ -132,3 +136,16 @@ def test_a_stage_of_vgg_reaches_its_target_and_is_stored_whole(tmp_path):
     loaded = Compiled.load(tmp_path / "program.npz")
     assert (loaded.program, loaded.sections) == (compiled.program, compiled.sections)
     assert all(decode(encode(each)) == each for each in loaded.program.instructions())
+
+
+@given(st.data())
+def test_a_smaller_box_never_needs_much_more_room(data):
+    lanes, channels, width = (data.draw(st.sampled_from(n)) for n in ((4, 32), (1, 3, 32), (3, 50)))
+    plane = packed(Buffer(1 << 20), (40, width, channels), lanes).planes[0]
+    columns = data.draw(st.integers(1, width))
+    fewer, start = data.draw(st.integers(1, columns)), data.draw(st.integers(0, width - columns))
+
+    def words(first, count):
+        return Layout.of(Box.of([plane], range(40), range(first, first + count)), lanes).words
+
+    assert words(start, fewer) <= 2 * max(words(0, columns), words(1, columns))

@@ -15,6 +15,7 @@ from tests.network.test_projects import needs_engines
 from tests.objectives.scenes import scenes
 from winoforge import Accelerator, WinoforgeError
 from winoforge.cli.main import main
+from winoforge.report.summary import closing_lines
 
 
 def unet(x):
@@ -79,7 +80,9 @@ def test_another_network_is_another_program_for_the_same_logic(tmp_path, monkeyp
     printed = assert_built_and_right(mobile, raw)
     assert ".  sim" in printed
     assert ".  verilate" not in printed
-    assert "an array, with the weights in the board's memory" in printed
+    assert "an array, with the weights in the board's memory" in "".join(
+        closing_lines(Path("build"))
+    )
 
     plan, sim = (json.loads(Path(f"build/{name}.json").read_bytes()) for name in ("plan", "sim"))
     assert sim["cycles_per_image"] == pytest.approx(plan["cycles_per_image"], rel=0.03)

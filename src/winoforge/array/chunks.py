@@ -128,7 +128,9 @@ class _Cost:
     def _words(self, plane: Plane, rows: range, columns: range) -> int:
         if plane.buffer.space == Space.CHIP:
             return 0
-        return Layout.of(Box.of([plane], rows, columns), self.shape.lanes).words
+        # A later chunk may start in the middle of a word where the first does not.
+        boxes = (Box.of([plane], rows, range(at, at + len(columns))) for at in range(2))
+        return max(Layout.of(box, self.shape.lanes).words for box in boxes)
 
     def _fits(self, results: Pair) -> bool:
         """Two boxes fit each ring, so that one is read while the other is used."""

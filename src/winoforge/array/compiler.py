@@ -83,7 +83,12 @@ def compile_network(network: IntNetwork, shape: ArrayShape, memory: Memory) -> C
                 stored=Waits(*builder.counts).stored,
             )
         )
-    program = builder.finish()
+    try:
+        program = builder.finish()
+    except OverflowError as error:
+        raise NotOnArray(
+            f"A padding, stride or map is too large for the array's instructions: {error}."
+        ) from error
     maps = (program.image_words + program.result_words) * shape.word_bytes
     _check_size(program.memory_bytes + maps, memory)
     picks, layers = lowered.picks().astype(np.int32), _described(graph.layers, sections)

@@ -13,7 +13,7 @@ from winoforge.array.stage import Pair, Stage, Window
 from winoforge.array.staging import Box, Layout, Placed, Ring
 from winoforge.array.views import Plane
 from winoforge.runtime.array.builder import Builder
-from winoforge.runtime.array.instructions import DRAIN_BITS, Drain, Mode, Part, Space, Target, Walk
+from winoforge.runtime.array.instructions import Drain, Mode, Part, Space, Target, Walk
 from winoforge.runtime.array.shape import BURST
 
 _LONGEST_PASS = 2048  # cycles; a longer one would wait for more of its input before it starts
@@ -31,17 +31,9 @@ class Scheduler:
 
 class _StageWriter:
     def __init__(self, scheduler: Scheduler, stage: Stage, chunks: Chunks) -> None:
-        self.scheduler, self.stage, self.chunks, self.method = (
-            scheduler,
-            stage,
-            chunks,
-            chunks.method,
-        )
-        self.builder, self.shape, self.lanes = (
-            scheduler.builder,
-            scheduler.shape,
-            scheduler.shape.lanes,
-        )
+        self.scheduler, self.builder, self.shape = scheduler, scheduler.builder, scheduler.shape
+        self.stage, self.chunks, self.method = stage, chunks, chunks.method
+        self.lanes = self.shape.lanes
         self.sources = Ring(self.builder, chunks.source_words, scheduler.head)
         self.sides = Ring(self.builder, chunks.side_words, scheduler.head)
         self.weights: dict[tuple[Pair, int, int, int], NDArray[Any]] = {}
@@ -194,11 +186,11 @@ class _StageWriter:
             for axis, at in enumerate((y, x))
         )
         return Walk(
-            _wrapped(y * pitch + x),
+            y * pitch + x,
             1,
             *counts,
             *pool.kernel,
-            outer_row_step=_wrapped(down * pitch),
+            outer_row_step=down * pitch,
             inner_row_step=pitch,
             outer_y_step=down,
             inner_y_step=1,
@@ -238,8 +230,3 @@ def _over(box: Box, placed: Placed) -> Walk:
         height=box.rows,
         width=box.length,
     )
-
-
-def _wrapped(address: int) -> int:
-    """Only the low bits of a drain's address count."""
-    return address % (1 << (DRAIN_BITS - 1))

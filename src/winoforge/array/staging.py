@@ -58,12 +58,16 @@ class Layout:
         def apart(values: int, pitch: int) -> int:
             return (ceil_div(values, lanes) + (not aligned)) * lanes + pitch % lanes
 
-        if row_pitch <= length + min(_READ_COST * lanes, length):
+        def close(values: int, pitch: int) -> bool:
+            # Reading them apart must save room, or a small box could need more than a large one.
+            return pitch <= apart(values, pitch) + min(_READ_COST * lanes, values)
+
+        if close(length, row_pitch):
             runs, length = 1, (runs - 1) * row_pitch + length
         else:
             row_pitch = apart(length, row_pitch)
         plane = (runs - 1) * row_pitch + length
-        if runs == 1 and plane_pitch <= length + min(_READ_COST * lanes, length):
+        if runs == 1 and close(length, plane_pitch):
             planes, length = 1, (planes - 1) * plane_pitch + length
         else:
             plane_pitch = apart(plane, plane_pitch)
@@ -92,6 +96,7 @@ class Ring:
             return Placed(box.buffer.address * lanes + box.offset, box.plane_pitch, box.row_pitch)
         if box not in self._held:
             layout = Layout.of(box, lanes)
+            assert layout.words <= len(self._words), "`choose_chunks` leaves room for every box"
             fits = self._words.start <= self.head <= self._words.stop - layout.words
             start = self.head if fits else self._words.start
             stop = self.head = start + layout.words

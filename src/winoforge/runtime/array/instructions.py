@@ -210,6 +210,7 @@ class End:
 Operation = Union[End, Read, Pass, Setup, Drain]  # noqa: UP007
 _KINDS: tuple[type[Operation], ...] = (End, Read, Pass, Setup, Drain)
 _KIND_BITS = 3
+_ADDRESSES = ("address", "plane_step", "outer_row_step", "inner_row_step")  # of a walk; they wrap
 _LAYOUTS = {
     kind: [(each.name, each.metadata["bits"], each.metadata["signed"]) for each in fields(kind)]
     for kind in _KINDS
@@ -228,7 +229,10 @@ def encode(instruction: Instruction) -> bytes:
     for name, bits, signed in _LAYOUTS[type(operation)]:
         value = getattr(operation, name)
         if isinstance(value, Walk):
-            parts += [(key, each, bits, True) for key, each in zip(Walk._fields, value)]  # noqa: B905
+            half = 1 << (bits - 1)
+            wrapped = {key: (getattr(value, key) + half) % (2 * half) - half for key in _ADDRESSES}
+            steps = value._replace(**wrapped)._asdict()
+            parts += [(key, each, bits, True) for key, each in steps.items()]
         else:
             parts.append((name, value, bits, signed))
     packed, left = 0, 8 * INSTRUCTION_BYTES
