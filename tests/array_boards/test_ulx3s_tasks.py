@@ -11,7 +11,6 @@ from tests.array_boards.project import build, declared_steps
 from tests.host.project import run_steps, tiny_network
 from winoforge.errors import WinoforgeError
 from winoforge.flows.boards import open_board
-from winoforge.links.litedram import controller_verilog
 from winoforge.links.table import link_of
 from winoforge.resources import BOARDS, CONSTRAINTS
 
@@ -37,7 +36,6 @@ def test_the_top_the_pins_and_the_deployment_agree(tmp_path):
     )
     top, deployed = tmp_path / "build/ulx3s/top", tmp_path / "build/ulx3s/deploy"
     controller = (top / "wf_litedram.v").read_text()
-    assert controller == controller_verilog("MT48LC16M16", 50), "the same text each time"
     ports = re.findall(r"(?:output|inout) +wire +(?:\[(\d+):0\] )?(sdram_\w+),", controller)
     bits = [f"{name}[{bit}]" for last, name in ports if last for bit in range(int(last) + 1)]
     placed = dict(re.findall(r'COMP "(sdram_.*)" SITE "(.*)"', (top / "board.lpf").read_text()))
@@ -47,6 +45,16 @@ def test_the_top_the_pins_and_the_deployment_agree(tmp_path):
     command = [sys.executable, "-E", "run.py", "selftest", "--device", tmp_path / "absent"]
     result = subprocess.run(command, cwd=deployed, capture_output=True, text=True)
     assert "absent: cannot be opened" in result.stderr, "the folder has the driver"
+
+
+def test_each_process_writes_the_same_controller():
+    """Migen would name signals after their callers, and LiteX would add the time."""
+    code = "from winoforge.links.litedram import *; {} = controller_verilog('AS4C32M16', 25)"
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", f"{code.format(name)}; print({name})"])
+        for name in ("first", "second")
+    )
+    assert b"module wf_litedram" in first and first == second
 
 
 @pytest.mark.parametrize(
