@@ -43,7 +43,7 @@ def write_sources(
             literals=(literal(word, rom.width) for word in words),
         )
         written.add(f"{module}.sv")
-    if modules:  # in place of the one that reads a file
+    if f"{name}_rom.sv" in written:  # in place of the one that reads a file
         render("ip/rom.sv.j2", folder / f"{name}_rom.sv", name=name, modules=modules.values())
 
     top = folder / f"{name}_axis.v"
