@@ -13,6 +13,7 @@ from winoforge.data.preprocess import Preprocessing
 from winoforge.data.store import Dataset
 from winoforge.pipeline.identifiers import layer_ids
 from winoforge.runner.job import local_job
+from winoforge.tasks.context import Context
 
 BOARDS = ("kcu116", "pynq-z2", "ulx3s")
 CLASSES = ("cat", "d<o>g [b]", "été")
@@ -44,7 +45,7 @@ def declared_steps(root, network, boards=BOARDS, **hardware):
         dataset={"source": "unused"}, model="unused", boards=list(boards), hardware=hardware
     )
     ids = tuple(layer_ids(layer.name for layer in network.graph.layers).values())
-    context = SimpleNamespace(
+    context = Context(
         root=root,
         project=project,
         boards=tuple(load_board(root, name) for name in boards),
