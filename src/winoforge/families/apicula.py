@@ -25,7 +25,11 @@ class Apicula(OpenTools):
     clock_margin = 1.2
     # Its hold check counts a block RAM's clock four times over (YosysHQ/nextpnr#1803).
     trusts_hold_check = False
-    fmax_leaves_out = "hold times, and paths through multipliers (each is between registers)"
+    # The address has no timing in its model of a block RAM with two ports (YosysHQ/nextpnr#1786).
+    fmax_leaves_out = (
+        "hold times, the second address of two-port block RAMs, "
+        "and paths through multipliers (each is between registers)"
+    )
 
     @property
     def bels(self) -> Mapping[str, str]:
