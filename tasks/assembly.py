@@ -53,6 +53,7 @@ _ONLY_PIPELINES = {
     ),
     "ip": "This project is an array, and only a pipeline is exported. build/rtl has its sources.",
 }
+_ONLY_NETWORKS = ("data", "train", "search", "quantize", "vectors")
 SUMMARIES = {
     "train": "Train each candidate of the search",
     "headers": "Write each layer's C++",
@@ -106,6 +107,8 @@ def load(workspace: Workspace, overrides: Mapping[str, str]) -> Blueprint:
     )
     if architecture == "array":
         graph.hints |= _ONLY_PIPELINES
+    if isinstance(project, LibraryProject):
+        graph.hints |= dict.fromkeys(_ONLY_NETWORKS, "A project with `library` has no network.")
     cluster = Cluster(**project.executor.model_dump()) if project.executor else None
     return Blueprint(graph, project.seed, cluster, partial(closing_lines, root / BUILD))
 

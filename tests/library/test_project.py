@@ -154,6 +154,11 @@ def test_a_library_does_not_predict(project, folder):
         Accelerator.open(project / folder)
 
 
+def test_a_library_is_not_swept(project):
+    with pytest.raises(WinoforgeError, match="A sweep compares networks"):
+        Project.open(project).sweep({"hardware.multipliers": [12, 20]}, progress=False)
+
+
 def test_damage_to_the_simulator_or_the_folder_is_refused(project, tmp_path):
     build = shutil.copytree(project / "build", tmp_path / "copy")
     (build / "sim/wf_sim").write_text("damaged")

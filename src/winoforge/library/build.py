@@ -25,7 +25,7 @@ class _BuiltSimulator(Simulated):
     def __init__(self, folder: Path, plan: LibraryPlan) -> None:
         super().__init__(plan.shape, plan.memory, folder / PROGRAM)
         self._folder = folder
-        check_part(folder, "sim", "sim")
+        check_part(folder, "sim", "verilate")
         check_simulator(folder, self.shape)
 
     def run(self, work: Iterable[Work]) -> Iterator[Integers]:

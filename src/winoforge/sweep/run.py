@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from winoforge.config.library import LibraryProject
 from winoforge.config.load import PROJECT_FILE, load_project
 from winoforge.errors import WinoforgeError
 from winoforge.results.read import read_results
@@ -40,6 +41,11 @@ def run_sweep(
     makers = Makers(root, say)
     read_by_makers = makers.make_settings(list(grid))
     valid = valid_ones(root, overrides)
+    if any(isinstance(load_project(root, each), LibraryProject) for each in valid):
+        raise WinoforgeError(
+            "A sweep compares networks, and a project with `library` has none. To see another "
+            "array's figures, run for example `doit plan hardware.multipliers=100`."
+        )
     cluster = load_project(root, valid[0]).executor
     # Combinations share the user's files only if the tasks that make them cannot tell them apart.
     batches: dict[tuple[str, ...], dict[int, Overrides]] = {}

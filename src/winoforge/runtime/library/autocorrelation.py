@@ -14,7 +14,7 @@ from winoforge.runtime.library.forms import Array, Correlation
 from winoforge.runtime.library.limbs import WideProduct
 
 _TYPES = ("correlation", "covariance")
-_FFT_LAGS = 10  # for each doubling of the length, an FFT costs as much as so many lags
+_FFT_MACS = 5  # two FFTs of size n take as long as so many times n log2 n MACs of dot products
 
 
 def acf(
@@ -36,7 +36,9 @@ def request(
     form, dtype = call.form, call.series.dtype
     work = form.series**2 * form.length * min(form.lags, call.fft_lags)
     prepare = call.of_floats if dtype.kind == "f" else call.of_integers
-    return Request(form, dtype, np.dtype(np.float64), work, 2 * call.series.size, prepare)
+    return Request(
+        form, dtype, np.dtype(np.float64), work, 2 * call.series.size, prepare, form.size
+    )
 
 
 class _Acf:
@@ -60,7 +62,8 @@ class _Acf:
         if operator.index(lags) < 0:
             raise ValueError(f"acf: lags must be at least 0, not {lags}.")
         self.form = Correlation(count, length, length, 0, min(int(lags), length - 1) + 1)
-        self.fft_lags = _FFT_LAGS * log2(length + 1)
+        self._fft_size = 1 << (length + self.form.lags - 2).bit_length()
+        self.fft_lags = _FFT_MACS * self._fft_size * log2(2 * self._fft_size) / length
         self._several, self._normalised, self._demean = values.ndim == 2, kind == _TYPES[0], demean
 
     def on_cpu(self) -> Array:
@@ -69,7 +72,7 @@ class _Acf:
             if lags <= self.fft_lags:
                 sums = np.array([x[:, lag:] @ x[:, : length - lag].T for lag in range(lags)])
             else:
-                size = 1 << (length + lags - 2).bit_length()
+                size = self._fft_size
                 spectra = np.fft.rfft(x, size)
                 rows = [
                     np.fft.irfft(own * spectra.conj(), size)[:, :lags].T.copy() for own in spectra

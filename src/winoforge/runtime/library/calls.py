@@ -32,6 +32,7 @@ class Request:
     values: int  # in the operands
     # From the tolerance to the product, and what makes the call's result of it.
     prepare: Callable[[float], tuple[WideProduct, Finish]]
+    exact_values: int = 0  # of the result, that the host finishes in Python's integers
 
 
 def dot(a: Any, b: Any, out: Any = None) -> Request:

@@ -21,7 +21,7 @@ _FOR_AN_OPERAND = (1, 12)  # for each integer or float: to find and cut its limb
 _FOR_A_FIELD = 2  # of an image or a result: to lay it out, and to hand it over
 _FOR_A_SUM = 2  # of each product of limbs: to add it to the result
 # And in instructions that it could have compiled in the time.
-_FOR_A_CALL, _FOR_A_RUN = 10, 5
+_FOR_A_CALL, _FOR_A_RUN, _FOR_AN_EXACT_VALUE = 10, 5, 0.04
 
 
 class Step(NamedTuple):
@@ -49,7 +49,7 @@ class Host:
         if (function, dtype) not in self._rates:
             if function == "acf":
                 signal = np.arange(16384).astype(dtype)
-                seconds = _seconds(partial(acf, signal, 99)) / (100 * len(signal))
+                seconds = _seconds(partial(acf, signal, 63)) / (64 * len(signal))
             elif function in ("correlate", "convolve"):
                 signal, taps = np.zeros(2047, dtype), np.zeros(1024, dtype)
                 seconds = _seconds(partial(np.correlate, signal, taps)) / 1024**2
@@ -102,11 +102,12 @@ class Costs:
         machine, host = self._machine, self.host
         copies = request.values * _FOR_AN_OPERAND[request.dtype.kind == "f"] + fields * _FOR_A_FIELD
         copies += request.form.size * steps * _FOR_A_SUM
+        python = _FOR_A_CALL + runs * _FOR_A_RUN + request.exact_values * _FOR_AN_EXACT_VALUE
         return (
             cycles / (machine.clock_mhz * 1e6)
             + 2 * fields / machine.link_bytes_per_second
             + copies * host.copy_seconds
-            + (_FOR_A_CALL + runs * _FOR_A_RUN) * host.instruction_seconds
+            + python * host.instruction_seconds
         )
 
 
