@@ -8,6 +8,7 @@ from winoforge.runtime.array.shape import ArrayShape
 
 
 class Logic(Frozen):
+    # It rises with any change to the instructions, so that no program meets an older array.
     version: Literal[1] = 1
     shape: ArrayShape
 

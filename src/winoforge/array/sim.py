@@ -31,7 +31,7 @@ def sim(job: Job) -> None:
     rows = np.linspace(0, len(inputs) - 1, min(max(affordable, 2), len(inputs))).round().astype(int)
     steady, stalled = rows[: max(affordable, 1)], rows[-max(affordable // 3, 1) :]
 
-    job.progress(f"{len(steady)} images, and {len(stalled)} under random stalls")
+    job.progress(f"images: {len(steady)} without stalls, and {len(stalled)} with")
     simulator = job.inputs["program"] / "wf_sim"
     with ThreadPoolExecutor(job.threads) as pool:
         runs = [

@@ -51,12 +51,12 @@ def check_simulator(build: Path, shape: ArrayShape) -> None:
     """Any project's build will do, if its array is the same."""
     folder = build / PROGRAM.parent
     try:
-        fits = checked_identity(folder) and Logic.load(folder / LOGIC.name).shape
+        fits = checked_identity(folder) and Logic.load(folder / LOGIC.name)
     except (OSError, ValueError) as error:
         raise WinoforgeError(
             f"{folder}: is missing, incomplete or altered ({error}). Run `doit sim`."
         ) from error
-    if fits != shape:
+    if fits != Logic(shape=shape):
         raise WinoforgeError(f"{folder}: was compiled for another array. Run `doit sim`.")
 
 
