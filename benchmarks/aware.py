@@ -38,13 +38,13 @@ def main() -> None:
     minutes = (time.perf_counter() - started) / 60
     cpu_minutes = (os.times().children_user + os.times().children_system) / 60
     result = json.loads((build / "quantize.json").read_text())
-    met = result["fixed_accuracy"] >= TARGET and minutes <= MOST_MINUTES
+    met = (result["fixed_accuracy"] >= TARGET, minutes <= MOST_MINUTES)
     accuracies = (f"{result[key]:.2%}" for key in ("float_accuracy", "fixed_accuracy"))
     times = (f"{each:.1f}" for each in (minutes, cpu_minutes))
-    goal = f"{TARGET:.1%} in {MOST_MINUTES} minutes"
+    goals = [f"{TARGET:.1%}", f"{MOST_MINUTES} minutes"]
     print_table(
-        ["Epochs", "Float", "4 bits", "Minutes", "CPU minutes", goal],
-        [[str(arguments.epochs), *accuracies, *times, "met" if met else "missed"]],
+        ["Epochs", "Float", "4 bits", "Minutes", "CPU minutes", *goals],
+        [[str(arguments.epochs), *accuracies, *times, *("met" if ok else "missed" for ok in met)]],
     )
 
 

@@ -44,7 +44,7 @@ class LayerBits(Frozen):
 
 
 class AwareSettings(Frozen):
-    epochs: int = Field(32, ge=1)
+    epochs: int = Field(10, ge=1)
     batch_size: int = Field(32, ge=1)
     learning_rate: float = Field(0.003, gt=0, le=1)  # its peak, as a share of a filter's weights
     flip: bool = True  # left to right
