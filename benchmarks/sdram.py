@@ -49,7 +49,7 @@ def builds(project: Path) -> Iterator[list[str]]:
 def runs(board: Ulx3s, shape: ArrayShape, identity: bytes) -> Iterator[list[str]]:
     """Each compares every score with the reference.
 
-    The SDRAM starts with the dense layer's program, which the link would take 80 million cycles
+    The SDRAM starts with the dense layer's program, which the link would take over 80 million cycles
     to send. The other program goes through the link. Its first image waits for the program's
     check, so the second is counted.
     """

@@ -1,6 +1,7 @@
 """The `report` task of a library."""
 
 from winoforge.flows.bitstream import Bitstream
+from winoforge.flows.open.model import Synthesis
 from winoforge.library.model import LibraryPlan, LibrarySimResult
 from winoforge.report.board import BoardFacts
 from winoforge.report.checks import NOT_ON_A_BOARD, Check, bitstream_check, in_order
@@ -16,12 +17,14 @@ def report(job: Job) -> None:
         if "sim" in inputs
         else None
     )
+    counts = (Synthesis.load(path) for role, path in inputs.items() if role.startswith("synth:"))
+    counted = {count.family: count.resources for count in counts}
     boards = [
         BoardResult(
             board=board,
             speed=None,
             estimated=plan.boards[board.name].used,
-            synthesised=None,
+            synthesised=counted.get(board.family),
             routed=Bitstream.load(path)
             if (path := inputs.get(f"bitstream:{board.name}"))
             else None,
