@@ -49,9 +49,9 @@ def builds(project: Path) -> Iterator[list[str]]:
 def runs(board: Ulx3s, shape: ArrayShape, identity: bytes) -> Iterator[list[str]]:
     """Each compares every score with the reference.
 
-    The SDRAM starts with the dense layer's program, which the link would take over 80 million cycles
-    to send. The other program goes through the link. Its first image waits for the program's
-    check, so the second is counted.
+    The SDRAM starts with the dense layer's program, which the link would take over 80 million
+    cycles to send. The other program goes through the link. Its first image waits for the
+    program's check, so the second is counted.
     """
     bits = shape.field_bits
     dense = stack((1, 1, INPUTS), ("dense", "dense", {"filters": UNITS}), bits=bits)
