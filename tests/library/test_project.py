@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy
 import pytest
@@ -20,8 +21,11 @@ from winoforge.config.load import load_project
 from winoforge.flows.boards import open_board
 from winoforge.library.devices import Emulated, Simulated
 from winoforge.library.model import LibraryPlan
+from winoforge.library.report import report
 from winoforge.library.sizing import library_shape, machine_of
+from winoforge.report.summary import closing_lines
 from winoforge.resources import TEMPLATES
+from winoforge.tasks.report import board_facts
 
 ROOT = Path(__file__).parents[2]
 BLOCKS = dict(re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / "docs/numpy.md").read_text("utf-8")))
@@ -48,12 +52,16 @@ def project(tmp_path_factory):
     folder.mkdir()
     shutil.copyfile(TEMPLATES / "init/dodo.py.txt", folder / "dodo.py")
     (folder / "project.yaml").write_text(BLOCKS["yaml"])
-    (folder / "printed").write_text(doit(folder))
+    doit(folder, "sim", "blockdesign", "deploy")  # all but Yosys, which takes over a minute
     return folder
 
 
-def test_doit_checks_the_array_and_reports(project):
-    printed, page = (project / "printed").read_text(), (project / "build/report.html").read_text()
+def test_doit_checks_the_array_and_reports(project, tmp_path):
+    board = board_facts(open_board(project, "pynq-z1"), "rtl").model_dump(mode="json")
+    inputs = {name: project / f"build/{name}.json" for name in ("plan", "sim")}
+    file = tmp_path / "report.html"
+    report(SimpleNamespace(inputs=inputs, params={"boards": [board]}, output=lambda _: file))
+    printed, page = "\n".join(closing_lines(project / "build")), file.read_text()
     assert "0 mismatches in 5 calls, against NumPy (counted)" in printed
     assert "an array of 20 multipliers" in printed
     for work in json.loads((project / "build/sim.json").read_text())["works"]:
