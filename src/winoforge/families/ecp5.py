@@ -20,7 +20,7 @@ class Ecp5(Family):
         free=("PFUMX", "L6MUX21", "EHXPLLL", "TRELLIS_IO", "ODDRX1F", "GND", "VCC"),
     )
     luts_per_mux = 1.2  # a four-input LUT holds one
-    easy_luts = 30_000  # nextpnr routes that many in minutes, and not 59,000 in half an hour
+    easy_luts = 30_000  # above this, nextpnr takes well over half an hour
 
     def in_blocks(self, memory: Memory) -> bool:
         # Every ROM is block RAM, so that weights can be replaced after routing.
