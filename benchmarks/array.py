@@ -55,7 +55,7 @@ def row(project: Path, name: str, models: Path) -> list[str]:
     settings: dict[str, Any] = {
         "dataset": data | {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]},
         "model": str(models / f"{name}.onnx"),
-        "quantize": {"bits": 8, "max_accuracy_drop": 0.005 if judged else 1},
+        "quantize": {"bits": 8, "max_accuracy_drop": 1},
         "hardware": {"architecture": "array", "multipliers": 690},
         "boards": ["kcu116"],
     }

@@ -26,6 +26,8 @@ _FEWEST_IMAGES = 16  # that the limit above may leave
 _SAMPLED_VALUES = 1 << 17  # of each tensor
 _IMAGES_A_CLASS = 8
 _RARE = 0.04  # of the training split; a commoner class weighs enough in a mean error
+_TYPICAL_IMAGES = 3  # the fewest of which the middle one says something of their class
+_MANY_LONE = 0.5  # of the images
 _USUAL = 0.95  # the quantile of the images' peaks that a mark is measured against
 _STANDS_OUT = 1.5
 
@@ -76,7 +78,7 @@ def calibrate(
     counts = np.bincount(train.labels)
     chosen = _with_every_class(train.labels, counts, images)
     labels = train.labels[chosen]
-    rare = [np.flatnonzero(labels == c) for c in set(labels) if counts[c] < _RARE * len(train)]
+    rare = _rare_classes(labels, counts)
     outputs = output_names(network.nodes)
 
     def tensors_of(view: View) -> Iterator[tuple[str, Floats]]:
@@ -113,6 +115,18 @@ def float_tensors(network: Lowered, x: NDArray[Any]) -> Iterator[tuple[str, Floa
     grid = tensor_grids(network.nodes).get(INPUT)  # of a quantised file, which clips its input
     yield INPUT, grid.apply(given).astype(np.float32) if grid else given
     yield from ((node.name, output) for node, _, output in walk(network.nodes, given, compute))
+
+
+def _rare_classes(labels: NDArray[np.int64], counts: Rows) -> list[Rows]:
+    """The places among `labels` of each class whose peaks must not be clipped.
+
+    Where many classes show only an image or two, as ImageNet's do, such a class's peak is just
+    one image's. Sparing them all would make every range as wide as its worst outlier.
+    """
+    rare = [np.flatnonzero(labels == c) for c in set(labels) if counts[c] < _RARE * counts.sum()]
+    lone = sum(len(places) for places in rare if len(places) < _TYPICAL_IMAGES)
+    fewest = _TYPICAL_IMAGES if lone > _MANY_LONE * len(labels) else 1
+    return [places for places in rare if len(places) >= fewest]
 
 
 def _with_every_class(labels: NDArray[np.int64], counts: Rows, images: int) -> Rows:
