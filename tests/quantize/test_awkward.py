@@ -23,6 +23,7 @@ from winoforge.host.describe import describe_model
 from winoforge.ir.integer import IntNetwork
 from winoforge.network.evaluate import run_float
 from winoforge.network.lower import lower, lower_structure
+from winoforge.quantize.calibration import _rare_classes
 from winoforge.quantize.reference import quantize_input, run_network
 from winoforge.runtime.description import load_description, save_description
 
@@ -234,3 +235,10 @@ def test_a_deployment_description_holds_all_that_the_host_applies(tmp_path):
     codes = opened.input.encode((PROBE + 50) * UNLIKE).reshape(-1, 1, 1, COLUMNS)
     scores = opened.output.decode(run_network(stored(tmp_path), codes))
     np.testing.assert_allclose(scores, expit(model((PROBE + 50) * UNLIKE)), atol=0.05)
+
+
+def test_one_image_of_each_of_many_classes_marks_none_as_rare():
+    lone = np.arange(200)
+    assert _rare_classes(lone, np.bincount(lone)) == []
+    few = np.array([0] * 99 + [1] * 100 + [2])
+    assert [places.tolist() for places in _rare_classes(few, np.bincount(few))] == [[199]]
