@@ -24,7 +24,7 @@ namespace {
 const int images = atoi(getenv("WF_IMAGES"));
 const bool stalls = getenv("WF_STALLS") != nullptr;
 int image = 0;
-size_t live = 0;
+size_t live = 0, made = 0;  // queues; one may end before the image's next is made
 
 // A stall lasts, on average, long enough to fill or drain a small buffer.
 bool stalled(bool& state) {
@@ -36,8 +36,9 @@ bool stalled(bool& state) {
 
 Bytes::Bytes() {
   static std::deque<State> states;
-  if (live == states.size()) states.emplace_back();
-  state_ = &states[live++];
+  if (live++ == 0) made = 0;
+  if (made == states.size()) states.emplace_back();
+  state_ = &states[made++];
   if (image == images) state_->pushed = state_->popped = 0;
 }
 
