@@ -77,6 +77,7 @@ def test_it_requires_the_libraries_that_it_imports_and_no_others():
     modules -= {*sys.stdlib_module_names, "winoforge", "pynq", "google", "pydantic_core"}
     owners = {"PIL": "pillow", "serial": "pyserial", "yaml": "pyyaml"}
     imported = {owners.get(module, module) for module in modules}
-    listed = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["gowin"]
+    extras = PROJECT["optional-dependencies"]
+    listed = PROJECT["dependencies"] + extras["gowin"] + extras["sdram"]
     required = {re.match(r"[\w-]+", line)[0] for line in listed}
     assert imported == {name for name in required if not name.startswith("yowasp-")}
