@@ -11,6 +11,7 @@ from winoforge.resources import BOARDS, PACKAGE
 from winoforge.runner.code import Code
 from winoforge.runner.graph import Graph
 from winoforge.runner.tools import Tool
+from winoforge.tasks.context import Context
 
 NAMES = ("kcu116", "pynq-z2", "ulx3s")
 SHARED = {"regmap", "identity", "synth:conv"}
@@ -23,7 +24,7 @@ def declared(root, *more, **hardware):
     outline = SimpleNamespace(
         layer_ids=("conv",), op_modules=list, node_ops=(), architecture="pipeline"
     )
-    context = SimpleNamespace(root=root, project=project, boards=boards, outline=outline)
+    context = Context(root=root, project=project, boards=boards, outline=outline)
     groups = ("shell", "synth", "boards", "host", *more)
     modules = (importlib.import_module(f"winoforge.tasks.{group}") for group in groups)
     return {s.name: s for module in modules for s in module.steps(context) if not s.always}

@@ -14,6 +14,7 @@ from winoforge.links.table import LINKS
 from winoforge.links.uart import CLOCKS
 from winoforge.resources import CONSTRAINTS
 from winoforge.tasks import boards, host, shell, synth
+from winoforge.tasks.context import Context
 
 BOARD = {
     "name": "mine",
@@ -85,7 +86,7 @@ def test_a_second_open_family_needs_only_its_table_lines(tmp_path, monkeypatch):
     (tmp_path / "constraints").mkdir()
     shutil.copy(CONSTRAINTS / "ulx3s.lpf", tmp_path / "constraints/mine.lpf")
     twin = own_board(tmp_path, **(SERIAL | {"family": "twin", "loader_name": "twin_25"}))
-    context = SimpleNamespace(
+    context = Context(
         root=tmp_path,
         project=Project(dataset={"source": "."}, model="-"),
         boards=(twin, open_board(tmp_path, "ulx3s")),
