@@ -22,7 +22,7 @@ def trainings(root, definition=SMALL, **settings):
 
 def test_a_design_too_big_for_the_board_fails_before_training(tmp_path):
     with pytest.raises(WinoforgeError, match=r"does not fit ulx3s.*block RAMs.*'dense1'"):
-        context(tmp_path, BIG_HEAD, boards=["ulx3s"])
+        context(tmp_path, BIG_HEAD, boards=["ulx3s"], hardware={"architecture": "pipeline"})
 
 
 def test_the_head_shrinks_until_the_network_fits(tmp_path):
