@@ -5,7 +5,6 @@ doit.cfg, and an entry point would replace the commands of every doit project on
 once doit has imported dodo.py, the same command line is given to `Main`.
 """
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ import doit
 from doit.dependency import JsonDB
 
 from winoforge.runner.blueprint import Definition
+from winoforge.runner.collector import collect_rarely, keep_what_exists
 from winoforge.runner.commands import Main, plain_errors
 from winoforge.runner.guest import Guest
 from winoforge.runner.loader import DATABASE, DOIT_CONFIG, LOADING, discard_if_damaged
@@ -35,7 +35,7 @@ class _Creator:
         # With a database open, this is a second doit inside a task, and sys.argv is the first's.
         self._owns_arguments = _started_as_doit() and doit.Globals.dep_manager is None
         if self._owns_arguments:
-            gc.freeze()  # what is imported by now stays, so the exit need not search it
+            keep_what_exists()
         if doit.get_initial_workdir() or Path(STATE).is_dir():
             # doit opens its database before it asks for any task.
             discard_if_damaged(Path(DATABASE))
@@ -77,6 +77,4 @@ def _started_as_doit() -> bool:
 
 
 if _started_as_doit():
-    # The imports that follow make many objects and no garbage. Looking for it takes a fifth of a
-    # run with nothing to do.
-    gc.set_threshold(100_000)
+    collect_rarely()
