@@ -164,6 +164,16 @@ def test_near_chance_suggests_the_scaling_that_works(tmp_path):
     assert "With `scale: 1` it gets 100%" in warning
 
 
+def test_near_chance_does_not_suggest_the_scaling_that_is_in_use(tmp_path):
+    def wrong_on_the_test_split(raw):
+        return (run_float(network, raw / 255).argmax(axis=1) + (len(raw) == 90)) % 4
+
+    network = lower(balanced_model())
+    project(tmp_path, label=wrong_on_the_test_split, sizes=(128, 100, 90))
+    (warning,) = run(tmp_path, max_accuracy_drop=1).warnings
+    assert warning.endswith("Check the order of the classes too, or train for longer.")
+
+
 def test_vectors_are_test_images_and_then_extremes(tmp_path):
     test = project(tmp_path).split("test")
     run(tmp_path, max_accuracy_drop=1)

@@ -1,6 +1,7 @@
 """What to tell the user when the float network does badly."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,17 +56,19 @@ def scaling_warning(network: Lowered, dataset: Dataset, predicted: NDArray[np.in
         "which is near chance. Check the scaling: dataset.scale, mean and std must give the values "
         f"that it was trained on, and dataset.scale is now {dataset.preprocessing.scale:g}. "
     )
-    trials = {keys: _recall_with(network, dataset, *s) for keys, s in _USUAL_SCALINGS.items()}
+    trials = {
+        keys: _recall_with(network, dataset, scale=scale, mean=(mean,), std=(std,))
+        for keys, (scale, mean, std) in _USUAL_SCALINGS.items()
+    }
     keys = max(trials, key=lambda keys: trials[keys])
-    if trials[keys] > recall + _CLEARLY_BETTER:
+    # The splits may differ by more than the scalings do, so the present one is tried there too.
+    if trials[keys] > max(recall, _recall_with(network, dataset)) + _CLEARLY_BETTER:
         return text + f"With `{keys}` it gets {trials[keys]:.0%} of some validation images right."
     return text + "Check the order of the classes too, or train for longer."
 
 
-def _recall_with(
-    network: Lowered, dataset: Dataset, scale: float, mean: float, std: float
-) -> float:
-    preprocessing = replace(dataset.preprocessing, scale=scale, mean=(mean,), std=(std,))
+def _recall_with(network: Lowered, dataset: Dataset, **changes: Any) -> float:
+    preprocessing = replace(dataset.preprocessing, **changes)
     split = replace(dataset, preprocessing=preprocessing).split("validation")
     labels = split.labels[:_TRIAL_IMAGES]
     with np.errstate(over="ignore", invalid="ignore"):
