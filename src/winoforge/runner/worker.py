@@ -1,6 +1,5 @@
 """The process in which one stage runs: `python -m winoforge.runner.worker REQUEST FOLDER`."""
 
-import gc
 import hashlib
 import importlib
 import json
@@ -17,6 +16,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from winoforge.errors import WinoforgeError
+from winoforge.runner.collector import collect_rarely, keep_what_exists
 from winoforge.runner.job import Job
 from winoforge.runner.places import write_sealed
 from winoforge.runner.tools import Tool
@@ -90,8 +90,7 @@ def main(request: Path, folder: Path) -> None:
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_end_with_the_build, args=(lifeline, request), daemon=True).start()
-    # Imports make many objects and no garbage. Looking for it took a fifth of TensorFlow's start.
-    gc.set_threshold(100_000)
+    collect_rarely()
     reply: dict[str, Any]
     try:
         reply = {"warnings": _run(json.loads(request.read_bytes()), folder)}
@@ -103,7 +102,7 @@ def main(request: Path, folder: Path) -> None:
         reply = {"error": str(error)}
         traceback.print_exc()
     write_sealed(folder / "reply", reply)
-    gc.freeze()  # nor at the exit
+    keep_what_exists()
 
 
 if __name__ == "__main__":
