@@ -199,9 +199,17 @@ module wf_uart_shell #(
       .data(identity)
   );
 
-  // The logic's identity, and then that of any loaded weights.
+  // A reply to OPEN has the logic's identity, and then that of any loaded weights. On a full chip the
+  // two block RAMs may lie far from here, so each has a register before the choice between them.
+  logic [31:0] identity_1;
+  logic [7:0] score_data_1, naming, payload;
   wire [7:0] weights_byte = loaded ? weights_identity[8*identity_byte[3:0]+:8] : '0;
-  wire [7:0] naming = LOADABLE && identity_byte[4] ? weights_byte : identity[8*identity_byte[1:0]+:8];
+
+  always_ff @(posedge clk) begin
+    {identity_1, score_data_1} <= {identity, score_data};
+    naming <= LOADABLE && identity_byte[4] ? weights_byte : identity_1[8*identity_byte[1:0]+:8];
+    payload <= opening ? naming : score_data_1;
+  end
 
   wf_frame_tx reply (
       .clk,
@@ -210,7 +218,7 @@ module wf_uart_shell #(
       .busy(replying),
       .number(last_number),
       .flags({room, loaded, 6'd0} | (!opening ? EXCHANGE : loading ? LOAD : OPEN)),
-      .data(opening ? naming : score_data),
+      .data(payload),
       .more(opening ? !identity_byte[LOADABLE ? 5 : 4] : more_scores),
       .taken,
       .out_data(tx_data),
