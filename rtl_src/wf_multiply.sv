@@ -25,7 +25,7 @@ module wf_multiply #(
 );
   localparam int FACTOR_BITS = GAIN_BITS + 1, PRODUCT_BITS = BITS + FACTOR_BITS;
 
-  logic signed [GAIN_BITS-1:0] gain;
+  logic signed [GAIN_BITS-1:0] stored_gain, gain;
   logic [BITS-1:0] first_loaded, second_loaded;
   wire signed [BITS-1:0] first_zero = LOAD_BITS > 1 ? first_loaded : BITS'(FIRST_ZERO);
   wire signed [BITS-1:0] second_zero = LOAD_BITS > 1 ? second_loaded : BITS'(SECOND_ZERO);
@@ -36,8 +36,10 @@ module wf_multiply #(
   assign in_ready = {en && in_valid[0], en && in_valid[1]};
 
   wf_weights #(.WIDTH(GAIN_BITS), .DEPTH(1), .FILE(GAIN_FILE), .LOAD_BITS(LOAD_BITS)) rom (
-      .clk, .en(1'b1), .address(1'b0), .data(gain), .load
+      .clk, .en(1'b1), .address(1'b0), .data(stored_gain), .load
   );
+  // The ROM may be a block RAM, which is too slow to feed a multiplier in the same cycle.
+  always_ff @(posedge clk) gain <= stored_gain;
   wf_setting #(.BITS(BITS), .LOAD_BITS(LOAD_BITS), .PLACE(2)) first (.load, .value(first_loaded));
   wf_setting #(.BITS(BITS), .LOAD_BITS(LOAD_BITS), .PLACE(3)) second (.load, .value(second_loaded));
 
