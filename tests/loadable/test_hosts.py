@@ -2,12 +2,13 @@
 
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from tests.host import project, simulated
-from tests.host.stand_ins import SerialPort, XdmaDriver
+from tests.host.stand_ins import Pynq, SerialPort, XdmaDriver
 from tests.loadable.trainings import build, dense_network
 from winoforge import Accelerator, WinoforgeError
 from winoforge.links.shell import Shell
@@ -29,7 +30,7 @@ def builds(tmp_path_factory):
     found = []
     for seed, multipliers in ((1, 1), (2, 1), (1, 6)):
         root, trained = tmp_path_factory.mktemp("hosts"), dense_network(seed)
-        boards = ("kcu116", "ulx3s")
+        boards = ("kcu116", "pynq-z2", "ulx3s")
         each = build(root, trained, "top", "deploy", boards=boards, multipliers=multipliers)
         with Accelerator.open(each.build, "reference") as reference:
             each.scores = reference.predict(PIXELS)
@@ -120,6 +121,26 @@ def test_the_cpp_example_loads_the_weights(builds, card_library, tmp_path):
         scores = vectors["expected"][1]
     output = subprocess.check_output([program, "image.bin", "xdma0"], cwd=tmp_path, text=True)
     assert output == f"class {scores.argmax()}, scores {' '.join(map(str, scores))}\n"
+
+
+def test_a_zynq_is_sent_the_weights_each_time_that_its_overlay_is_loaded(
+    builds, tmp_path, monkeypatch
+):
+    first = builds[0].build
+    shell = Shell.of(Plan.load(first / "plan.json").pipeline)
+    library = simulated.compile_card(tmp_path, first, shell, stream=True)
+    pynq = Pynq(lambda: simulated.Card(library, first), max_size=511)
+    monkeypatch.setitem(sys.modules, "pynq", pynq)
+    for built in builds[:2]:
+        deploy = built.build / "pynq-z2/deploy"
+        for name in ("design.bit", "design.hwh"):
+            (deploy / name).write_text("Only the stand-in for PYNQ opens this.")
+        with Accelerator.open(deploy, timeout=0.5) as accelerator:
+            pynq.card.knobs.frozen = True
+            with pytest.raises(WinoforgeError, match="only 0 of 3 images were done"):
+                accelerator.predict(PIXELS)
+            np.testing.assert_array_equal(accelerator.predict(PIXELS), built.scores)
+    assert len(pynq.loaded) == 4
 
 
 def test_the_serial_board_loads_through_faults_and_never_scores_with_half(
