@@ -9,6 +9,7 @@ from typing import Any
 
 RESNET, WAKE_WORDS = "mlperf_resnet8.h5", "mlperf_vww96.h5"
 KERNEL_LAYERS = str(Path(__file__).with_name("kernels.yaml"))
+OTHER_LAYERS = str(Path(__file__).with_name("other_kernels.yaml"))
 DATA = {  # the shape of a sample, and the classes
     "alexnet_s": ((224, 224, 3), 2),
     "lenet5": ((28, 28, 1), 10),
@@ -17,6 +18,7 @@ DATA = {  # the shape of a sample, and the classes
     RESNET: ((32, 32, 3), 10),
     WAKE_WORDS: ((96, 96, 3), 2),
     KERNEL_LAYERS: ((12, 12, 4), 2),
+    OTHER_LAYERS: ((8, 8, 8), 2),
 }
 PUBLISHED_LIMITS = {"dsp": 85, "lut": 40_337, "bram": 125.5}
 SOONEST = {"multipliers": "max", "goal": "latency"}
@@ -31,6 +33,7 @@ class Case:
     least: dict[str, float] = field(default_factory=dict)
     board: str = "kcu116"
     peer: str = ""
+    quantize: dict[str, Any] = field(default_factory=dict)
 
 
 CORES = {
@@ -88,6 +91,8 @@ CORES = {
     ),
 }
 _KERNELS = ("pairs", "pointwise", "pointwise_pairs", "winograd2_pairs", "winograd4_pairs")
+_PACKED = ("pairs_packed", "depthwise_packed", "pointwise_pairs_packed")
+_OTHERS = (*_PACKED, "grouped_pairs", "grouped", "depthwise")
 ROUTED = {
     "ulx3s": Case(
         "alexnet_s",
@@ -106,5 +111,20 @@ ROUTED = {
         },
         least={"fmax_mhz": 90},
         board="ulx3s",
+    ),
+    "other-kernels": Case(
+        OTHER_LAYERS,
+        8,
+        {
+            "multipliers": 24,
+            "clock_mhz": 75,
+            "layers": {name: {"algorithm": name} for name in _OTHERS},
+        },
+        least={"fmax_mhz": 90},
+        board="ulx3s",
+        quantize={
+            "input_bits": 4,
+            "layers": {name: {"bits": 4} for name in _PACKED},
+        },
     ),
 }

@@ -72,7 +72,7 @@ def build(folder: Path, name: str, case: Case, task: str = "sim", trained: Path 
     project = {
         "dataset": {"source": f"../{data.name}"},
         **({"model": str(trained / case.model)} if case.model.endswith(".h5") else source),
-        "quantize": {"bits": case.bits, "max_accuracy_drop": 1},
+        "quantize": {"bits": case.bits, "max_accuracy_drop": 1, **case.quantize},
         "hardware": case.hardware,
         "boards": [case.board],
     }
