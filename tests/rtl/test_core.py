@@ -114,14 +114,26 @@ def test_one_wrong_weight_fails_the_check(tmp_path):
         check(local_job(tmp_path), plan.pipeline, simulator, inputs, expected)
 
 
+def synthesised(folder, network, plan):
+    rtl = write_rtl(folder, network, plan)
+    sources = (rtl / "core.f").read_text().split()
+    return count_resources(local_job(folder), rtl, sources, "wf_core", "xcup")
+
+
 def test_yosys_finds_the_planned_multipliers_and_block_rams(tmp_path):
     layers = stack((6, 40, 8), ("tiled", "conv", {"filters": 6, **SAME}), bits=16)
     network, plan = planned(layers, multipliers=4, algorithm="winograd2")
-    rtl = write_rtl(tmp_path, network, plan)
-    sources = (rtl / "core.f").read_text().split()
-    used = count_resources(local_job(tmp_path), rtl, sources, "wf_core", "xcup")
+    used = synthesised(tmp_path, network, plan)
     assert used.dsp == plan.multipliers == 4
     assert used.bram == plan.resources["xcup"].bram > 0
+    assert plan.resources["xcup"].lut == pytest.approx(used.lut, rel=0.15)
+
+
+def test_yosys_finds_the_planned_luts_of_a_layer_that_is_mostly_control(tmp_path):
+    layers = stack((6, 6, 128), ("separate", "depthwise", {"filters": 128, **SAME}), bits=4)
+    network, plan = planned(layers, multipliers=2, algorithm="direct")
+    used = synthesised(tmp_path, network, plan)
+    assert plan.resources["xcup"].lut == pytest.approx(used.lut, rel=0.15)
 
 
 def test_every_kernel_passes_verilator_s_lint_on_its_own():

@@ -32,6 +32,7 @@ class Amd(Family):
         free=("CARRY4", "CARRY8", "MUXF7", "MUXF8", "MUXF9", "BUFG", "GND", "VCC"),
     )
     luts_per_mux = 0.6  # a six-input LUT holds up to three
+    luts_per_control = 0.55
 
     def blocks(self, memory: Memory) -> float:
         choices = [tiling(memory, shape) for shape in SHAPES_18K]

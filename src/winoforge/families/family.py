@@ -25,6 +25,7 @@ class Cells:
 
 class Family(ABC):
     takes_cpp = False  # whether `engine: hls` builds its boards from the C++
+    luts_per_control: float = 1  # for control logic that would fill one LUT of four inputs
     ultra_shape: tuple[int, int] | None = None  # the words and bits of an UltraRAM block
     easy_luts: int | None = None  # the largest core that routes quickly, if its router has a limit
 

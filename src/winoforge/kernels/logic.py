@@ -13,6 +13,7 @@ _KEPT = 0.92  # of the LUTs counted here, once Yosys has merged neighbouring log
 class Logic:
     luts: float = 0
     mux_bits: float = 0  # of two-way multiplexers, whose cost differs by family
+    control_luts: float = 0  # of counters and comparisons, as LUTs of four inputs
     registers: float = 0
 
     def adders(self, bits: float) -> None:
@@ -23,7 +24,7 @@ class Logic:
         self.mux_bits += (ways - 1) * bits * 0.6
 
     def control(self, luts: int) -> None:
-        self.luts += luts
+        self.control_luts += luts
         self.registers += 0.6 * luts
 
     def resources(self, memories: Iterable[Memory], dsp: int, family: Family) -> Resources:
@@ -38,5 +39,5 @@ class Logic:
                 luts += family.ram_luts(memory)
             elif memory.depth > 1:
                 luts += bits
-        luts += self.mux_bits * family.luts_per_mux
+        luts += self.mux_bits * family.luts_per_mux + self.control_luts * family.luts_per_control
         return Resources(dsp=dsp, lut=round(luts * _KEPT), ff=round(registers), bram=blocks)
