@@ -19,6 +19,8 @@ from winoforge.runner.places import cache_folder
 BENCH = RTL_SRC / "sim" / "bench.cpp"
 PROGRAM = Path("sim", "wf_sim")  # under build/
 FLAGS = ("-std=c++17", "-w", "-DVL_TIME_CONTEXT", "-DVL_USER_STOP")
+# Nothing catches an exception, and the code to clean up after one slows the compiler.
+MODEL_FLAGS = ("-fno-exceptions", "-fno-asynchronous-unwind-tables", "-fno-gcse")
 LIBRARY = "verilated.o"
 
 
@@ -64,7 +66,6 @@ def build_bench(
     warnings = "-Wall" if lint else "-Wno-fatal"
     options = ["--cc", "--assert", warnings, "-O3", "--x-assign", "fast", "--unroll-count", "65536"]
     job.run("verilator", [*options, "--top-module", top, "--Mdir", "model", *sources])
-    include = Path(job.run("verilator", ["--getenv", "VERILATOR_ROOT"]).strip()) / "include"
     (job.work / "bench.cpp").write_bytes(bench.read_bytes())
 
     # One translation unit, so that Verilator's headers are parsed once and not once a file.
@@ -80,19 +81,27 @@ def build_bench(
     (job.work / "all.cpp").write_text("\n".join(lines) + "\n")
 
     job.progress("g++")
-    flags: list[str | Path] = [*FLAGS, "-isystem", include, "-isystem", include / "vltstd"]
-    _make_library(job, include, flags)
-    flags += ["-Imodel", "-fno-gcse", f"-O{level}", *["-DWF_LOADED"] * loaded]
-    job.run("g++", [*flags, "all.cpp", LIBRARY, "-pthread", "-s", "-o", program])
+    include = include_folder(job)
+    _make_library(job, include)
+    flags = [*common_flags(include), *MODEL_FLAGS, f"-O{level}", *["-DWF_LOADED"] * loaded]
+    job.run("g++", [*flags, "-Imodel", "all.cpp", LIBRARY, "-pthread", "-s", "-o", program])
 
 
-def _make_library(job: Job, include: Path, flags: Sequence[str | Path]) -> None:
+def include_folder(job: Job) -> Path:
+    return Path(job.run("verilator", ["--getenv", "VERILATOR_ROOT"]).strip()) / "include"
+
+
+def common_flags(include: Path) -> list[str | Path]:
+    return [*FLAGS, "-isystem", include, "-isystem", include / "vltstd"]
+
+
+def _make_library(job: Job, include: Path) -> None:
     """Verilator's own code takes longer to compile than a small core, so designs share it."""
     cache = Cache(cache_folder())
     key = digest_of([LIBRARY, FLAGS, job.tool("g++").version, listing_of(include)])
     if cache.restore(key, [LIBRARY], job.work):
         return
     sources: list[str | Path] = ["-include", "verilated.cpp", include / "verilated_threads.cpp"]
-    job.run("g++", [*flags, "-c", *sources, "-o", LIBRARY])
+    job.run("g++", [*common_flags(include), "-c", *sources, "-o", LIBRARY])
     with suppress(OSError):  # the build says so if the cache cannot be written
         cache.store(key, Result({LIBRARY: listing_of(job.work / LIBRARY)}, []), job.work)

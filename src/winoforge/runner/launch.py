@@ -15,11 +15,13 @@ from winoforge.runner.outputs import delete
 from winoforge.runner.places import read_sealed
 from winoforge.runner.tools import ending, tail
 
-# A library's own threads would oversubscribe the cores, and can reorder floating-point sums.
 STEADY_ENVIRONMENT = {
+    # A library's own threads would oversubscribe the cores, and can reorder floating-point sums.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
+    # No key covers a plugin, and pydantic reads every installed package's metadata to find them.
+    "PYDANTIC_DISABLE_PLUGINS": "__all__",
     "PYTHONHASHSEED": "0",
     "PYTHONUNBUFFERED": "1",
 }
