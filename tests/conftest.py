@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from winoforge.resources import PACKAGE
+from winoforge.runner.collector import collect_rarely, keep_what_exists
 
 # As in training. Without oneDNN, which only some CPUs get unasked, Keras cannot compute every layer
 # with its channels first.
@@ -40,11 +41,17 @@ QUICK = (
 
 def pytest_configure(config):
     """Hundreds of processes import the package, and Python may be told to keep no bytecode."""
+    collect_rarely()
     if not hasattr(config, "workerinput"):
         for folder in (PACKAGE, PACKAGE / "tasks"):
             compileall.compile_dir(
                 folder, quiet=2, invalidation_mode=PycInvalidationMode.CHECKED_HASH
             )
+
+
+def pytest_collection_finish():
+    """Else each collection of garbage searches all of TensorFlow."""
+    keep_what_exists()
 
 
 def pytest_collection_modifyitems(items):

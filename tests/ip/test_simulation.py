@@ -10,6 +10,7 @@ import pytest
 
 pytestmark = pytest.mark.skipif(not shutil.which("verilator"), reason="needs Verilator")
 
+QUICK_MAKE = "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"
 # Each fault is a plusarg, so that one build shows them all.
 BOTH = """
 module both;
@@ -66,7 +67,7 @@ def simulate(cores, tmp_path_factory):
             f"-D{name.upper()}_ASSERTIONS",
         ]
     command.append("-DCAMERA_URAM_DEPTH=2")  # so that RAMs of both kinds are checked
-    built = run([*command, "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"], folder)
+    built = run([*command, "-MAKEFLAGS", QUICK_MAKE], folder)
     assert built.returncode == 0, built.stdout
     return lambda *arguments: run([folder / "obj_dir/Vboth", *arguments], folder)
 
@@ -120,7 +121,7 @@ def test_the_sources_pass_the_strictest_lint(cores, tmp_path):
 def test_fusesoc_runs_the_bench(cores, tmp_path, monkeypatch):
     for variable in ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
         monkeypatch.setenv(variable, str(tmp_path))
-    monkeypatch.setenv("MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0")
+    monkeypatch.setenv("MAKEFLAGS", QUICK_MAKE)
     fusesoc = [sys.executable, "-m", "fusesoc.main", "--cores-root", cores["camera"]]
     result = run([*fusesoc, "run", "--target", "sim", "winoforge:ip:camera"], tmp_path)
     assert result.returncode == 0, result.stdout

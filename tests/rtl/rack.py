@@ -5,19 +5,19 @@ from pathlib import Path
 import numpy as np
 from jinja2 import StrictUndefined, Template
 
+from tests.rtl.precompiled import quick_job
 from winoforge.engines.rtl import gather, write_core, write_layer
 from winoforge.engines.rtl_files import link_kernels
 from winoforge.engines.sim import Simulator
 from winoforge.engines.verilate import build_bench, build_core
 from winoforge.pipeline.layout import Port
 from winoforge.pipeline.task import arrays_of
-from winoforge.runner.job import local_job
 
 
 class Rack:
     def __init__(self, folder, designs, arrays):
         self.designs = [d.model_copy(update={"id": f"dut{n}"}) for n, d in enumerate(designs)]
-        job = local_job(folder)
+        job = quick_job(folder)
         self.roms, self.program = job.work, folder / "rack"
         self.width = max(max(*d.input_bits, d.output_bits) for d in designs)
         for design, values in zip(self.designs, arrays, strict=True):
@@ -64,5 +64,5 @@ def write_rtl(folder, network, plan):
 
 def core_simulator(folder, network, plan, level=0):
     rtl = write_rtl(folder, network, plan)
-    build_core(local_job(folder), plan.pipeline, [rtl], folder / "wf_sim", level)
+    build_core(quick_job(folder), plan.pipeline, [rtl], folder / "wf_sim", level)
     return Simulator.of(plan.pipeline, folder / "wf_sim", rtl)
