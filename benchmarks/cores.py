@@ -106,7 +106,7 @@ ROUTED = {
         8,
         {
             "multipliers": 24,
-            "clock_mhz": 75,
+            "clock_mhz": 90,
             "layers": {name: {"algorithm": name} for name in (*_KERNELS, "split4", "split4_pairs")},
         },
         least={"fmax_mhz": 90},
@@ -117,7 +117,7 @@ ROUTED = {
         8,
         {
             "multipliers": 24,
-            "clock_mhz": 75,
+            "clock_mhz": 90,
             "layers": {name: {"algorithm": name} for name in _OTHERS},
         },
         least={"fmax_mhz": 90},
