@@ -1,7 +1,6 @@
 """Integer layers and networks with random weights, for tests of the planner and both engines."""
 
 from dataclasses import replace
-from functools import lru_cache
 from math import prod
 
 import numpy as np
@@ -145,7 +144,6 @@ def tiny_network(bits=8, seed=0):
     return int_network(layers, seed)
 
 
-@lru_cache(maxsize=64)  # Hypothesis draws the same layer again and again
 def designs(layer, algorithm=None, fused_pool=False):
     """A layer's designs, with the least buffer that works and ports as wide as the stages."""
     halving = int_layer("max_pool", layer.output_shape, kernel=(2, 2), stride=(2, 2))
@@ -156,7 +154,7 @@ def designs(layer, algorithm=None, fused_pool=False):
             for slack in (1, 2, 4, prod(layer.input_shape) * prod(layer.output_shape)):
                 if kernel := option.complete(option.compute_steps * slack):
                     found[kind, kernel.unroll] = kernel
-    return tuple(kernel.design("dut") for kernel in found.values())
+    return [kernel.design("dut") for kernel in found.values()]
 
 
 def finer_means():

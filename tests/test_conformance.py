@@ -170,6 +170,7 @@ def test_the_cpp_equals_the_reference(kernel, cases, tmp_path):
 
 def test_every_kernel_also_runs_on_amds_own_types(cases, tmp_path, monkeypatch):
     monkeypatch.setattr(cxx, "TYPES", AMD_HEADERS)
+    monkeypatch.setattr(cxx, "FLAGS", (*cxx.FLAGS, "-O0"))
     job = local_job(tmp_path)
     built = written(job, *zip(*(each[0] for each in cases.values()), strict=True))
     program = simulator(job)

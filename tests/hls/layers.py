@@ -1,13 +1,11 @@
 """Draws designs, and builds many of them into one simulator, since compiling is the cost."""
 
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given, settings
 
 from tests.networks import designs, designs_for, random_arrays, samples
-from winoforge.engines import cxx
 from winoforge.engines.csim import simulate_layer, trip_faults
 from winoforge.engines.cxx import SIM, compile_source, link
 from winoforge.engines.headers import stream_output, write_sources
@@ -51,9 +49,7 @@ def written(job, chosen, arrays=None):
 
 
 def simulator(job):
-    """Unoptimised, since these layers take far longer to compile than to run."""
-    with patch.object(cxx, "FLAGS", (*cxx.FLAGS, "-O0")):
-        compile_source(job, job.work / "all.cpp", job.work / "all.o")
+    compile_source(job, job.work / "all.cpp", job.work / "all.o")
     link(job, [job.work / "all.o"], job.work / "simulate")
     return job.work / "simulate"
 
