@@ -8,9 +8,10 @@ import sys
 
 import pytest
 
+from tests.makefiles import QUICK_MAKE
+
 pytestmark = pytest.mark.skipif(not shutil.which("verilator"), reason="needs Verilator")
 
-QUICK_MAKE = "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"
 # Each fault is a plusarg, so that one build shows them all.
 BOTH = """
 module both;

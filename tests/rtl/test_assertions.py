@@ -8,6 +8,7 @@ import zlib
 import numpy as np
 import pytest
 
+from tests.makefiles import QUICK_MAKE
 from winoforge.engines.rtl_files import kernel_files
 from winoforge.engines.sim import Simulator
 from winoforge.engines.verilate import build_bench
@@ -137,7 +138,7 @@ def printed(tmp_path_factory):
     command = ["verilator", "--cc", "--exe", "--build", "--assert", "-Wno-fatal", "-Wno-lint"]
     command += [part for name in (".", "shell", "ulx3s") for part in ("-y", RTL_SRC / name)]
     command += ["-CFLAGS", "-DVL_USER_STOP -DVL_TIME_CONTEXT", "bench.sv", folder / "main.cpp"]
-    command += ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0 CXX=g++ LINK=g++"]
+    command += ["-MAKEFLAGS", f"{QUICK_MAKE} CXX=g++ LINK=g++"]
     built = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert built.returncode == 0, built.stdout + built.stderr
     return subprocess.check_output([folder / "obj_dir/Vbench"], cwd=folder, text=True)

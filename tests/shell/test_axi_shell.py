@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from cocotb_tools.runner import get_runner
 
+from tests.makefiles import QUICK_MAKE
 from tests.shell.shapes import IDENTITY, SHELLS
 from winoforge.links.identity import write_identity
 from winoforge.links.regmap import write_shell
@@ -28,7 +29,7 @@ def simulator(tmp_path_factory):
     sources = [folder / name for name in (*(folder / "shell.f").read_text().split(), "shells.sv")]
     runner = get_runner("verilator")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0")
+        patch.setenv("MAKEFLAGS", QUICK_MAKE)
         runner.build(
             sources=sources,
             hdl_toplevel="shells",
